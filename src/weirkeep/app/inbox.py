@@ -1,11 +1,12 @@
 """What people do with proposals and overrides, and the record of it all."""
 
+from weirkeep.app.owners import inbox_owners
 from weirkeep.app.project import Project
 from weirkeep.app.response.pipeline import update_incidents
 from weirkeep.app.response.recovering import recover, recovery_of
 from weirkeep.app.response.scopes import existing_scope, scope_of
 from weirkeep.core.actors import Access, Actor, require
-from weirkeep.core.errors import about_field
+from weirkeep.core.errors import NotFoundError, about_field
 from weirkeep.core.numbering import number_in
 from weirkeep.core.paging import Page, Window
 from weirkeep.core.refs import WHOLE_PROJECT, Ref, RefKind
@@ -19,15 +20,22 @@ from weirkeep.runtime.proposals import Proposal, Stage, get_proposal, load_propo
 def list_proposals(project: Project, actor: Actor, *, decided_too: bool = False) -> list[Proposal]:
     require(actor, Access.VIEWER, "see proposals")
     with project.store.read() as transaction:
-        if decided_too:
-            return load_proposals(transaction)
-        return [p for p in load_proposals(transaction, stages=[Stage.PROPOSED]) if p.expires_at > project.clock()]
+        found = load_proposals(transaction, stages=tuple(Stage) if decided_too else [Stage.PROPOSED])
+    return [p for p in found if (decided_too or p.expires_at > project.clock()) and _is_shown(project, actor, p)]
 
 
 def show_proposal(project: Project, actor: Actor, given: str) -> Proposal:
     require(actor, Access.VIEWER, "see proposals")
     with project.store.read() as transaction:
-        return get_proposal(transaction, given)
+        proposal = get_proposal(transaction, given)
+    if not _is_shown(project, actor, proposal):
+        raise NotFoundError(f"There is no proposal {given} for {actor.name}.", "The inbox lists those that there are.")
+    return proposal
+
+
+def _is_shown(project: Project, actor: Actor, proposal: Proposal) -> bool:
+    owners = inbox_owners(project, actor) if proposal.owner else None
+    return owners is None or proposal.owner in owners
 
 
 def approve(
@@ -42,6 +50,9 @@ def approve(
         decide(transaction, proposal, actor.name, now, approve=True, shown_hash=shown_hash, override_minutes=minutes)
         if scope:
             scope.check_approval(transaction, actor, proposal)
+            scope.after_approval(transaction, get_proposal(transaction, given))
+    if scope:
+        scope.after_decision(actor, proposal)
     recover(project, actor, proposal.scope)
     update_incidents(project, actor, proposal.scope)
     with project.store.read() as transaction:
@@ -50,13 +61,15 @@ def approve(
 
 def reject(project: Project, actor: Actor, given: str, reason: str = "") -> Proposal:
     require(actor, Access.EDITOR, "reject a proposal")
-    with project.store.read() as transaction:
-        proposal = get_proposal(transaction, given)
+    proposal = show_proposal(project, actor, given)
     scope = existing_scope(project, proposal.scope)
     with project.store.write() as transaction:
         decide(transaction, proposal, actor.name, project.clock(), approve=False, remark=reason[:2000])
         if scope:
             scope.after_rejection(transaction, proposal)
+    if scope:
+        scope.after_decision(actor, proposal)
+    with project.store.read() as transaction:
         return get_proposal(transaction, given)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from weirkeep.app.owners import inbox_owners
 from weirkeep.app.project import Project
 from weirkeep.core.actors import Access, Actor, require
 from weirkeep.discovery.proposals import count_deltas, count_unwatched
@@ -36,7 +37,12 @@ def attention(project: Project, actor: Actor) -> Attention:
     with project.store.read() as transaction:
         position = latest_position(transaction)
         deltas = {connection.name: Deltas(*count_deltas(transaction, connection)) for connection in connections}
-        return Attention(count_open(transaction), count_waiting(transaction, project.clock()), deltas, position)
+        return Attention(
+            count_open(transaction),
+            count_waiting(transaction, project.clock(), inbox_owners(project, actor)),
+            deltas,
+            position,
+        )
 
 
 def unwatched(project: Project, actor: Actor) -> dict[str, int]:

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
+from weirkeep.core.actors import RoleName
 from weirkeep.core.declarations import Names
 from weirkeep.core.sections import Section
 
@@ -15,5 +16,7 @@ class ConsoleSettings(Section):
     url: Annotated[str, Field(pattern=rf"^{_HOST}/?$"), _NO_LAST_SLASH] | None = None
     hosts: Names = ()
     dagster_url: Annotated[str, Field(pattern=rf"^{_HOST}(/[\w./-]*)?$"), _NO_LAST_SLASH] | None = None
+    # The least role that may read what the project owns: step outputs, its workspace, documents and graph.
+    project_data_role: RoleName = "administrator"
     session_hours: float = Field(24 * 14, gt=0, le=24 * 366)
     most_body_bytes: int = Field(2_000_000, ge=10_000, le=1_000_000_000)

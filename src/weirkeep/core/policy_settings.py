@@ -35,6 +35,8 @@ class AutoApply(Section):
 class PolicySettings(Section):
     agents: tuple[AgentName, ...] = get_args(AgentName)
     auto_apply: tuple[AutoApply, ...] = ()
+    # The playbooks whose `approval_policy: auto_approve` is honoured.
+    auto_approve_playbooks: Names = ("*",)
     proposals_expire_days: Days = 14
     # Where a connector may be moved to, besides its own host. Each includes its subdomains.
     trusted_domains: tuple[Annotated[str, AfterValidator(_domain)], ...] = ()

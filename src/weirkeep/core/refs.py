@@ -32,6 +32,9 @@ class RefKind(StrEnum):
     MEASURE = "measure"
     CONNECTOR = "connector"
     HOST = "host"
+    PLAYBOOK = "playbook"
+    EXECUTION = "execution"
+    ENTITY = "entity"
     USER = "user"
     INCIDENT = "incident"
     PROPOSAL = "proposal"
@@ -96,3 +99,5 @@ def _escaped(part: str) -> str:
 WHOLE_PROJECT = Ref(RefKind.PROJECT, ("",))
 # One scope for all of them, since several may have one cause of failure.
 ALL_CONNECTORS = Ref(RefKind.PROJECT, ("connectors",))
+ALL_PLAYBOOKS = Ref(RefKind.PROJECT, ("playbooks",))
+KNOWLEDGE_GRAPH = Ref(RefKind.PROJECT, ("graph",))

@@ -58,6 +58,8 @@ class Draft:
     evidence: Sequence[str]
     # No policy approves it: it comes from a model, or would undo a person's choice.
     needs_person: bool
+    # Set where it shows someone's data. It is then kept from others, and its words from the audit log.
+    owner: str | None = field(default=None, kw_only=True)
 
     @property
     def evidence_urls(self) -> list[str]:
@@ -103,6 +105,8 @@ def add_proposal(
     proposal = _proposal(transaction.execute(new.returning(proposals)).one())
     details = {"kind": draft.kind, "target": str(draft.target), "payload": draft.payload, "hash": proposal.hash}
     message = f"{draft.summary} {draft.reason}"
+    if draft.owner:
+        message, details["payload"] = f"A decision on {draft.target.label} is awaited.", {}
     record(transaction, Entry(now, actor, "proposal.proposed", proposal.ref, message, draft.evidence, details))
     return proposal
 
@@ -126,8 +130,11 @@ def load_proposals(
     return [_proposal(row) for row in transaction.execute(query.filter_by(scope=str(scope)) if scope else query)]
 
 
-def count_waiting(transaction: Transaction, now: datetime) -> int:
+def count_waiting(transaction: Transaction, now: datetime, owners: Collection[str] | None = None) -> int:
+    """With `owners`, those of any other owner are left out."""
     waiting = sa.select(proposals.c.id).filter_by(status=Stage.PROPOSED.value)
+    if owners is not None:
+        waiting = waiting.where(proposals.c.owner.is_(None) | proposals.c.owner.in_(owners))
     return count_rows(transaction, waiting.where(proposals.c.expires_at > now))
 
 

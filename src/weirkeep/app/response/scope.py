@@ -99,6 +99,12 @@ class ResponseScope(ABC):
     def check_approval(self, transaction: Transaction, actor: Actor, proposal: Proposal) -> None:  # noqa: B027
         """Raises if this actor cannot approve it now. It then goes on waiting."""
 
+    def after_approval(self, transaction: Transaction, proposal: Proposal) -> None:  # noqa: B027
+        """In the transaction of the decision. What makes no override is done here, and moved on to `VERIFIED`."""
+
+    def after_decision(self, actor: Actor, proposal: Proposal) -> None:  # noqa: B027
+        """Once either decision is stored. `proposal` is as it was before."""
+
     def after_rejection(self, transaction: Transaction, proposal: Proposal) -> None:  # noqa: B027
         """In the transaction of the decision."""
 

@@ -64,6 +64,7 @@ proposals = sa.Table(
     required("expires_at", UtcTime),
     sa.Column("decided_by", sa.Text),
     sa.Column("override_minutes", sa.Integer),
+    sa.Column("owner", sa.Text),
     sa.Column("outcome", sa.Text),
     sa.Column("quiet_until", UtcTime),
     sa.Index("proposals_by_status", "status", "scope"),

@@ -1,0 +1,1 @@
+"""The language of playbooks: reading, references, expressions and checking."""

@@ -1,0 +1,39 @@
+"""The built-in actions. A family's module is loaded only when a step uses one of its actions."""
+
+from importlib import import_module
+from typing import Any
+
+from weirkeep.app.actions.context import StepContext
+from weirkeep.runtime.tools import Tool
+
+# Each module has `actions(step: StepContext) -> list[Tool]`. A test keeps these names in step with them.
+_FAMILIES: dict[str, tuple[str, ...]] = {
+    "transforming": ("transform_data",),
+    "analysing": ("analyze_statistics", "detect_anomalies", "cluster_records", "analyze_seasonality", "create_chart"),
+    "thinking": ("llm_analyze", "synthesize_report", "research_with_tools"),
+    "detecting": ("detect_new_data", "detect_new_files", "detect_folder_changes"),
+    "watching": ("list_incidents", "get_incident", "scan_tables", "table_history", "trace_lineage"),
+    "saving": ("save_to_workspace", "query_workspace", "route_output", "search_documents", "batch_move_files"),
+    "knowing": ("search_knowledge_graph", "extract_entities", "cross_reference", "detect_new_entities"),
+    "graph_analysis": (
+        "pagerank",
+        "detect_communities",
+        "betweenness",
+        "shortest_paths",
+        "connected_components",
+        "similar_entities",
+        "trace_money_flows",
+        "detect_pass_throughs",
+        "simplify_network",
+    ),
+}
+FAMILY_OF = {name: family for family, names in _FAMILIES.items() for name in names}
+
+
+def family_actions(step: StepContext, family: str) -> list[Tool[Any, Any]]:
+    found: list[Tool[Any, Any]] = import_module(f"{__package__}.{family}").actions(step)
+    return found
+
+
+def all_actions(step: StepContext) -> list[Tool[Any, Any]]:
+    return [tool for family in _FAMILIES for tool in family_actions(step, family)]

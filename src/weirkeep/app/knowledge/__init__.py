@@ -1,0 +1,1 @@
+"""Use cases of entities and the knowledge graph."""

@@ -1,0 +1,21 @@
+"""Whose an execution, a workspace, a document or a namespace of the graph is."""
+
+import hashlib
+import re
+
+from weirkeep.core.actors import Access, Actor
+
+# Everything that administrators, the command line and Dagster make. Any other owner is `user:NAME`.
+PROJECT = "project"
+
+
+def owner_of(actor: Actor) -> str:
+    """Who owns what this actor makes."""
+    return PROJECT if actor.access >= Access.ADMINISTRATOR else f"user:{actor.name}"
+
+
+def folder_name(owner: str) -> str:
+    """Safe on any file system, and different for owners that differ only in case."""
+    if owner == PROJECT:
+        return owner
+    return f"{re.sub(r'[^a-z0-9]+', '-', owner.lower())[:40]}-{hashlib.sha256(owner.encode()).hexdigest()[:8]}"

@@ -1,0 +1,8 @@
+"""Documents and what playbooks have written."""
+
+revision = "0008"
+down_revision = "0007"
+
+
+def upgrade() -> None:
+    pass
