@@ -5,6 +5,7 @@ from pydantic import Field
 from weirkeep.core.alert_settings import Destinations, WebUrl
 from weirkeep.core.console_settings import ConsoleSettings
 from weirkeep.core.declarations import Declaration
+from weirkeep.core.entity_settings import EntitySettings
 from weirkeep.core.lineage_settings import LineageSettings
 from weirkeep.core.network_settings import NetworkSettings
 from weirkeep.core.policy_settings import IncidentSettings, MaintenanceWindow, Ownership, PolicySettings
@@ -52,4 +53,5 @@ class Settings(Section):
     owners: tuple[Ownership, ...] = ()
     network: NetworkSettings = Field(default_factory=NetworkSettings)
     semantic: SemanticSettings = Field(default_factory=SemanticSettings)
+    entities: EntitySettings = Field(default_factory=EntitySettings)
     console: ConsoleSettings = Field(default_factory=ConsoleSettings)
