@@ -1,0 +1,139 @@
+"""One field of many records, read as numbers, as times, or as keys to sort and match by."""
+
+import json
+import math
+import re
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime, tzinfo
+from typing import Any, Literal
+
+from weirkeep.agents.values import Record
+from weirkeep.connectors.paths import ABSENT, column, find
+from weirkeep.core.errors import InvalidInputError, did_you_mean
+from weirkeep.core.wording import listed, one_line
+
+_NUMBER = re.compile(r"[-+]?(?:([0-9]{1,300})|[0-9]*\.[0-9]+|[0-9]+(?:\.[0-9]*)?[eE][-+]?[0-9]+)")
+_ISO = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    values: list[Any]
+
+    def numbers(self) -> list[Any]:
+        """None where there is no value. Text such as $1,200.50 is read in one way for the whole column."""
+        if set(map(type, self.values)) <= {int, float, type(None)}:
+            return self.values
+        return self._read("number", as_number)
+
+    def times(self, zone: tzinfo) -> list[Any]:
+        """In UTC. A date is its midnight, and a time with no offset is on the clock of `zone`."""
+        return self._read("datetime", lambda value: as_time(value, zone))
+
+    def ranks(self, zone: tzinfo) -> list[Any]:
+        """What to order by: numbers if all are, else times if all are, else text whatever its case."""
+        for reading in (self.numbers, lambda: self.times(zone)):
+            try:
+                return reading()
+            except UnsettledError:
+                raise
+            except InvalidInputError:
+                continue
+        return [None if value is None else as_text(value).casefold() for value in self.values]
+
+    def keys(self) -> list[Hashable]:
+        """Equal for 7, 7.0 and "7". The text "007" is a code, and differs from them."""
+        if set(map(type, self.values)) <= {str, type(None)}:
+            return list(self.values)
+        return [None if value is None else as_text(value) for value in self.values]
+
+    def _read(self, kind: Literal["number", "datetime"], read: Callable[[Any], Any]) -> list[Any]:
+        found = [None if value is None else read(value) for value in self.values]
+        unread = [at for at, value in enumerate(self.values) if value is not None and found[at] is None]
+        if unread:
+            for at, standard in self._standard(kind, unread):
+                found[at] = None if standard is None else read(standard)
+                if standard is not None and found[at] is None:
+                    what = "a number" if kind == "number" else "a date or a time"
+                    fix = "Correct it at its source, or filter such records out first."
+                    raise InvalidInputError(f"{self._value_at(at)}, which is not {what}.", fix)
+        return found
+
+    def _standard(self, kind: Literal["number", "datetime"], places: list[int]) -> Iterator[tuple[int, Any]]:
+        from weirkeep.connectors import written
+        from weirkeep.connectors.definition.endpoint import OutputField
+
+        reader = written.WrittenColumn(OutputField(name="field", type=kind))
+        first = self.values[places[0]]
+        with suppress(written.UnsettledError):
+            # Plain text is refused here, before the whole column is searched for its spelling.
+            if reader.standard(first) is first:
+                yield places[0], first
+        try:
+            reader.settle(self.values)
+            for at in places:
+                yield at, reader.standard(self.values[at])
+        except written.UnsettledError as error:
+            raise UnsettledError(f"A value of '{self.name}' {error.args[0]}.", error.args[1]) from None
+
+    def _value_at(self, at: int) -> str:
+        return f"'{self.name}' of record {at + 1:,} is '{one_line(as_text(self.values[at]), 60)}'"
+
+
+class UnsettledError(InvalidInputError):
+    """The values are numbers or dates, but nothing tells how they are written."""
+
+
+def column_of(records: list[Record], name: str, among: list[Record] | None = None) -> Column:
+    """`among` are the records that these were picked from: a field that only those have is null here."""
+    require_field(records if among is None else among, name)
+    return Column(name, [None if value is ABSENT else value for value in column(records, name)])
+
+
+def require_field(records: list[Record], name: str) -> None:
+    if records and all(find(record, name) is ABSENT for record in records):
+        known = list(dict.fromkeys(path for record in records[:1000] for path in _paths(record)))
+        fix = did_you_mean(name, known, f"The fields are {listed(known, 30) or 'none'}.")
+        raise InvalidInputError(f"No record has the field '{name}'.", fix)
+
+
+def field_names(records: list[Record]) -> list[str]:
+    return list(dict.fromkeys(name for shape in dict.fromkeys(map(tuple, records)) for name in shape))
+
+
+def _paths(record: Record, depth: int = 3) -> Iterator[str]:
+    for name, value in record.items():
+        yield name
+        if depth and isinstance(value, dict):
+            yield from (f"{name}.{path}" for path in _paths(value, depth - 1))
+
+
+def as_number(value: Any) -> int | float | None:
+    if type(value) in (int, float):
+        number: int | float = value
+        return number
+    if type(value) is not str or not (found := _NUMBER.fullmatch(value.strip())):
+        return None
+    number = int(value) if found[1] else float(value)
+    return number if math.isfinite(number) else None
+
+
+def as_time(value: Any, zone: tzinfo) -> datetime | None:
+    if type(value) is not str or not _ISO.match(value):
+        return None
+    try:
+        moment = datetime.fromisoformat(value)
+        return (moment if moment.tzinfo else moment.replace(tzinfo=zone)).astimezone(UTC)
+    except (ValueError, OverflowError):
+        return None
+
+
+def as_text(value: Any) -> str:
+    if type(value) is str:
+        return value
+    if type(value) is int or (type(value) is float and value.is_integer()):
+        return str(int(value))
+    return json.dumps(value, ensure_ascii=False, sort_keys=True, default=str)
