@@ -47,6 +47,7 @@ class Destination(Section):
     tables: Names = ()
     connections: Names = ()
     owners: Names = ()
+    notifications: bool | None = None
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
@@ -63,6 +64,12 @@ class Destination(Section):
     @property
     def kind(self) -> Kind:
         return next(kind for kind in KINDS if getattr(self, kind) is not None)
+
+    @property
+    def takes_notifications(self) -> bool:
+        """Unless it says, only one that gets everything and wakes nobody."""
+        is_narrow = self.tables or self.connections or self.owners or self.min_severity is not Severity.LOW
+        return not (is_narrow or self.pagerduty) if self.notifications is None else self.notifications
 
     @property
     def address(self) -> str:

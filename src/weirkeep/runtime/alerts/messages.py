@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import StrEnum
-from typing import Any
+from typing import Any, Literal
 
 import sqlalchemy as sa
 
@@ -34,7 +34,9 @@ class Notification:
     connection: str
     title: str
     body: str
+    # Or what stands in its place, with an `id`, a `title` and a `url`.
     incident: Json
+    about: Literal["incident", "notification"] = "incident"
 
 
 @dataclass(frozen=True)

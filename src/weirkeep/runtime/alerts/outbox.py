@@ -35,12 +35,23 @@ def enqueue(
     """In the transaction that changed the incidents, so that there is never one without the other."""
     for alert in alerts:
         if events := _events_by_destination(transaction, destinations, alert):
-            shared = {"thread": alert.thread, "content": _content(alert), "created_at": now, "due_at": now}
-            rows = [
-                {**shared, "message_id": new_id("msg"), "destination": key, "event": event}
-                for key, event in events.items()
-            ]
-            insert(transaction, alert_outbox, [{**row, "state": State.WAITING, "attempts": 0} for row in rows])
+            _add(transaction, events, alert.thread, _content(alert), now)
+
+
+def enqueue_notice(
+    transaction: Transaction, destinations: Sequence[Destination], event: str, notice: Json, now: datetime
+) -> None:
+    """For what is no incident, and is said once. `notice` has an `id`, a `title`, a `message` and a `url`."""
+    events = {each.key: event for each in destinations if each.takes_notifications}
+    texts = {"title": notice["title"], "body": notice["message"]}
+    content = {"severity": Severity.LOW, "connection": "playbooks", **texts, "incident": notice}
+    _add(transaction, events, str(notice["id"]), {**content, "about": "notification"}, now)
+
+
+def _add(transaction: Transaction, events: dict[str, str], thread: str, content: Json, now: datetime) -> None:
+    shared = {"thread": thread, "content": content, "created_at": now, "due_at": now}
+    rows = [{**shared, "message_id": new_id("msg"), "destination": key, "event": each} for key, each in events.items()]
+    insert(transaction, alert_outbox, [{**row, "state": State.WAITING, "attempts": 0} for row in rows])
 
 
 def is_routed(destination: Destination, alert: Alert) -> bool:

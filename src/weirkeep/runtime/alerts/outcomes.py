@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from weirkeep.core.refs import Ref, RefKind
+from weirkeep.core.refs import ALL_PLAYBOOKS, Ref, RefKind
 from weirkeep.runtime import audit
 from weirkeep.runtime.alerts.failures import Failure
 from weirkeep.runtime.alerts.messages import OPENED, RESOLVED, UPDATED, Message, State, change, first_waiting
@@ -63,10 +63,10 @@ class Recorder:
 
     def _audit(self, message: Message, action: str, text: str) -> None:
         sent = message.notification
-        subject = Ref(RefKind.INCIDENT, (str(sent.incident["id"]),))
+        subject = Ref(RefKind.INCIDENT, (str(sent.incident["id"]),)) if sent.about == "incident" else ALL_PLAYBOOKS
         details = {"destination": message.destination, "event": sent.event, "message_id": sent.id}
         audit.record(self.transaction, audit.Entry(self.now, self.actor, action, subject, text, details=details))
 
 
 def _noun(message: Message) -> str:
-    return _NOUNS[message.notification.event]
+    return _NOUNS.get(message.notification.event, "notification")

@@ -52,7 +52,7 @@ def notify(destination: Destination, address: str, notification: Notification) -
 def _slack(_: Destination, address: str, notification: Notification) -> _Letter:
     title, body = _texts(notification)
     plugin = _plugin(_LinkingSlack, address, use_blocks=True, template=None)
-    plugin.link = notification.incident.get("url")
+    plugin.link, plugin.about = notification.incident.get("url"), notification.about
     # Apprise escapes the title only where it becomes a header block, which a workflow's message has not.
     title = html.escape(title, quote=False) if plugin.workflow_path else title
     body = re.sub("&[a-z]*…$", "…", clipped(html.escape(body, quote=False), _MOST_SLACK_BODY))
@@ -62,7 +62,7 @@ def _slack(_: Destination, address: str, notification: Notification) -> _Letter:
 def _teams(_: Destination, address: str, notification: Notification) -> _Letter:
     title, body = _texts(notification)
     plugin = _plugin(_PlainCard, address, template=None)
-    plugin.link = notification.incident.get("url")
+    plugin.link, plugin.about = notification.incident.get("url"), notification.about
     return _Letter(plugin, title, clipped(body, _MOST_TEAMS_BODY))
 
 
@@ -105,10 +105,11 @@ class _LinkingSlack(NotifySlack):
     """The alert's own blocks are plain text, in which nothing is a link."""
 
     link: str | None = None
+    about = "incident"
 
     def _send(self, url: str, payload: Any, *others: Any, **options: Any) -> Any:
         if self.link and "attachments" in payload:
-            block = {"type": "section", "text": {"type": "mrkdwn", "text": f"<{self.link}|Open the incident>"}}
+            block = {"type": "section", "text": {"type": "mrkdwn", "text": f"<{self.link}|Open the {self.about}>"}}
             payload["attachments"][0]["blocks"].append(block)
         elif self.link and "text" in payload:
             payload["text"] += f"\n{self.link}"
@@ -119,6 +120,7 @@ class _PlainCard(NotifyWorkflows):
     """Apprise's own card holds text blocks, in which Teams reads Markdown and mentions. In text runs it does not."""
 
     link: str | None = None
+    about = "incident"
 
     def gen_payload(self, body: str, title: str = "", notify_type: Any = None, **kwargs: Any) -> Any:
         payload = super().gen_payload("")  # type: ignore[no-untyped-call]
@@ -127,7 +129,7 @@ class _PlainCard(NotifyWorkflows):
         blocks = [{"type": "RichTextBlock", "inlines": [{"type": "TextRun", **run}]} for run in runs]
         payload["attachments"][0]["content"]["body"] = blocks
         if self.link:
-            button = {"type": "Action.OpenUrl", "title": "Open the incident", "url": self.link}
+            button = {"type": "Action.OpenUrl", "title": f"Open the {self.about}", "url": self.link}
             payload["attachments"][0]["content"]["actions"] = [button]
         return payload
 
@@ -156,6 +158,8 @@ def _unlinked(text: str) -> str:
 
 
 def _tone(notification: Notification) -> NotifyType:
+    if notification.about != "incident":
+        return NotifyType.INFO
     if notification.event == RESOLVED:
         return NotifyType.SUCCESS
     return NotifyType.FAILURE if notification.severity.rank >= Severity.HIGH.rank else NotifyType.WARNING

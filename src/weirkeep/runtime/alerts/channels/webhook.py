@@ -14,7 +14,7 @@ _BASE64_PREFIX = "whsec_"
 
 
 def post(url: str, secret: str | None, notification: Notification, now: datetime, seconds: float) -> Failure | None:
-    body = json.dumps({"event": notification.event, "incident": notification.incident}).encode()
+    body = json.dumps({"event": notification.event, notification.about: notification.incident}).encode()
     timestamp = str(int(now.timestamp()))
     headers = {"content-type": "application/json", "webhook-id": notification.id, "webhook-timestamp": timestamp}
     if secret:
