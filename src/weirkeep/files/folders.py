@@ -26,6 +26,13 @@ def files_under(folder: Path, ending: str | tuple[str, ...]) -> Iterator[Path]:
         yield from (Path(parent, name) for name in visible if name.lower().endswith(ending))
 
 
+def names_in(folder: Path) -> list[str]:
+    try:
+        return sorted(entry.name for entry in folder.iterdir())
+    except OSError as error:
+        _refuse(error)
+
+
 def files_matching(folder: Path, steps: Sequence[re.Pattern[str] | None]) -> Iterator[Path]:
     """Each step is a name, or None for any depth of folders. Hidden files and spreadsheets' locks are left out."""
     step, *rest = steps
