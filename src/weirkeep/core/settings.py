@@ -11,6 +11,7 @@ from weirkeep.core.network_settings import NetworkSettings
 from weirkeep.core.policy_settings import IncidentSettings, MaintenanceWindow, Ownership, PolicySettings
 from weirkeep.core.sections import Minutes, Seconds, Section
 from weirkeep.core.semantic_settings import SemanticSettings
+from weirkeep.core.workspace_settings import WorkspaceSettings
 
 
 class ModelSettings(Section):
@@ -55,3 +56,4 @@ class Settings(Section):
     semantic: SemanticSettings = Field(default_factory=SemanticSettings)
     entities: EntitySettings = Field(default_factory=EntitySettings)
     console: ConsoleSettings = Field(default_factory=ConsoleSettings)
+    workspace: WorkspaceSettings = Field(default_factory=WorkspaceSettings)
