@@ -13,6 +13,7 @@ from assets.publication import findings_list, publish_changes
 from resources.project import ProjectResource
 from weirkeep.app import scanning
 from weirkeep.app.alerts import send_heartbeat
+from weirkeep.app.apart import give_way
 from weirkeep.app.declarations import declaration_errors
 from weirkeep.app.links import Links
 from weirkeep.core.actors import DAGSTER
@@ -33,6 +34,7 @@ def signals(
 ) -> dg.MaterializeResult[None]:
     """What the probes saw: each watched table's columns, row count, newest timestamp and recent loads. Facts only."""
     with project.open() as opened:
+        give_way(opened)
         batch = scanning.collect_signals(
             opened, DAGSTER, context.partition_key, only_due=config.only_due, full=config.full
         )
@@ -64,6 +66,7 @@ def findings(context: dg.AssetExecutionContext, project: ProjectResource) -> dg.
     judges the stored signals again, and does not touch the warehouse.
     """
     with project.open() as opened:
+        give_way(opened)
         found = scanning.evaluate_signals(opened, DAGSTER, context.partition_key)
         strays = declaration_errors(opened, context.partition_key)
         published = publish_changes(context, opened, opened.connection(context.partition_key))

@@ -1,9 +1,10 @@
-"""How fast the console's pages answer on a large project: `python -m benchmarks.console [TABLES]`."""
+"""How fast the console's pages answer on a large project: `python -m benchmarks.console [TABLES] [--keep FOLDER]`."""
 
+import argparse
 import json
+import shutil
 import sqlite3
 import subprocess
-import sys
 import tempfile
 import time
 from collections import defaultdict
@@ -107,6 +108,17 @@ def browse(folder: Path) -> None:
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("tables", type=int, nargs="?", default=2000)
+    parser.add_argument(
+        "--keep", type=Path, metavar="FOLDER", help="Build the project here, or use the one built here."
+    )
+    options = parser.parse_args()
     with tempfile.TemporaryDirectory() as place:
-        build(Path(place), int(sys.argv[1]) if sys.argv[1:] else 2000)
-        browse(Path(place))
+        kept = (options.keep or Path(place)).absolute() / f"{options.tables}_tables"
+        if not (built := kept / "built").exists():
+            shutil.rmtree(kept, ignore_errors=True)
+            kept.mkdir(parents=True)
+            build(kept, options.tables)
+            built.touch()
+        browse(kept)

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 
 import pytest
 
-from tests.support.served import fill_shop, words
+from tests.support.served import break_shop, fill_shop, served, words
 from tests.support.servers import free_port
 from weirkeep.app import standing, status
 from weirkeep.app.history import freshness_history
@@ -69,7 +69,8 @@ def test_the_overview_never_calls_stopped_scans_healthy(site, watcher, lite, clo
     assert "Last checked 5 hours ago" in page
 
 
-def test_standings_agree_with_the_findings(broken, watcher_with, clock):
+@pytest.mark.parametrize("state", ["sqlite", "postgresql"])
+def test_standings_agree_with_the_findings(state, postgres, watcher_with, lite, clock):
     def compare(project):
         exact = defaultdict(list)
         for finding in status.latest_findings(project, COMMAND_LINE):
@@ -81,8 +82,13 @@ def test_standings_agree_with_the_findings(broken, watcher_with, clock):
             del exact[stray.subject.table_name]
         assert {s.name: [(v.status, v.severity) for v in s.verdicts] for s in quick} == exact
 
+    environ = {"WEIRKEEP_DATABASE_URL": postgres.url(postgres.new_database())} if state != "sqlite" else {}
+    with served((first := watcher_with(**environ)).project) as broken:
+        break_shop(broken, first, lite, clock)
+        assert "main.dim_guests dimension watched" in broken.person().read("/connections/wh/discover?role=dimension")
     compare(broken.project)
-    watcher = watcher_with("checks: [{tables: orders, not_null: [amount]}, {tables: nope, columns: all}]")
+    compare(watcher_with("checks: [{tables: main.orders, not_null: [id]}]", **environ).project)
+    watcher = watcher_with("checks: [{tables: orders, not_null: [amount]}, {tables: nope, columns: all}]", **environ)
     watcher.set("dim_guests", checks=["volume", "freshness"])
     compare(watcher.project)
     watcher.scan()

@@ -6,7 +6,7 @@ from dataclasses import replace
 from weirkeep.app.project import Project
 from weirkeep.catalog.connections import Connection
 from weirkeep.catalog.lineage.annotations import declared_slas
-from weirkeep.catalog.patterns import named_by
+from weirkeep.catalog.patterns import named_by, plain_name
 from weirkeep.core.records import Finding
 from weirkeep.core.refs import TableName
 from weirkeep.monitoring.monitor import Monitor, load_monitors, monitored_names
@@ -29,15 +29,14 @@ def declared_monitors(
         return monitors
     from weirkeep.monitoring.columns.declared import with_declarations
 
-    watched = None if only is None else monitored_names(transaction, connection)
+    watched = None if only is None else _candidates(project, transaction, connection)
     return with_declarations(monitors, project.settings.checks, watched)
 
 
 def declared_names(project: Project, transaction: Transaction, connection: Connection) -> set[TableName]:
     """The watched tables that `checks` names."""
-    entries = [entry for entry in project.settings.checks if entry.connection in (None, connection.name)]
-    watched = monitored_names(transaction, connection) if entries else set()
-    return {name for entry in entries for pattern in entry.tables for name in named_by(pattern, watched)}
+    watched = _candidates(project, transaction, connection)
+    return {name for pattern in _patterns(project, connection) for name in named_by(pattern, watched)}
 
 
 def declaration_errors(project: Project, name: str | None = None) -> list[Finding]:
@@ -47,7 +46,7 @@ def declaration_errors(project: Project, name: str | None = None) -> list[Findin
     from weirkeep.monitoring.columns.declared import stray_declarations
 
     with project.store.read() as transaction:
-        watched = {each.name: monitored_names(transaction, each) for each in connections}
+        watched = {each.name: _candidates(project, transaction, each) for each in connections}
         monitors = [
             monitor
             for each in connections
@@ -58,3 +57,16 @@ def declaration_errors(project: Project, name: str | None = None) -> list[Findin
     names = sorted(watched, key=lambda other: other != name)
     found = stray_declarations(project.settings.checks, monitors, {n: watched[n] for n in names}, project.clock())
     return [error for error in found if name is None or error.subject.path[0] not in names[1:]]
+
+
+def _patterns(project: Project, connection: Connection) -> set[str]:
+    entries = [entry for entry in project.settings.checks if entry.connection in (None, connection.name)]
+    return {pattern for entry in entries for pattern in entry.tables}
+
+
+def _candidates(project: Project, transaction: Transaction, connection: Connection) -> set[TableName]:
+    """The watched tables that `checks` could mean: all of them, unless it names each table exactly."""
+    if not (patterns := _patterns(project, connection)):
+        return set()
+    exact = monitored_names(transaction, connection, {name for name in map(plain_name, patterns) if name})
+    return exact if len(exact) == len(patterns) else monitored_names(transaction, connection)

@@ -15,7 +15,7 @@ from weirkeep.core.errors import NotFoundError
 from weirkeep.core.refs import TableName
 from weirkeep.core.wording import counted, listed
 from weirkeep.discovery import proposals, rules
-from weirkeep.discovery.report import Classification, DiscoveryReport, TableDelta
+from weirkeep.discovery.report import Classification, DiscoveryReport, TableDelta, TableProposal
 from weirkeep.monitoring.monitor import monitored_names
 from weirkeep.monitoring.probes.survey import refuse_blank_catalog
 from weirkeep.runtime.audit import Entry, record
@@ -102,8 +102,29 @@ def stored_report(project: Project, actor: Actor, name: str) -> DiscoveryReport:
     connection = project.connection(name)
     with project.store.read() as transaction:
         if not (report := proposals.load_report(transaction, connection)):
-            raise NotFoundError(f"{name} has not been discovered yet.", f"Run `weirkeep discover {name}`.")
+            raise _undiscovered(name)
     return report
+
+
+def stored_outline(project: Project, actor: Actor, name: str) -> tuple[DiscoveryReport, list[proposals.Outline]]:
+    """The report without its proposals, and each of them in brief. Far cheaper than the whole."""
+    require(actor, Access.VIEWER, "see what discovery found")
+    connection = project.connection(name)
+    with project.store.read() as transaction:
+        if not (report := proposals.load_report(transaction, connection, only=[])):
+            raise _undiscovered(name)
+        every = proposals.load_outlines(transaction, connection)
+    return report.model_copy(update={"total_tables": len(every)}), every
+
+
+def stored_proposals(project: Project, actor: Actor, name: str, tables: Sequence[TableName]) -> list[TableProposal]:
+    """In the order of `tables`."""
+    require(actor, Access.VIEWER, "see what discovery found")
+    connection = project.connection(name)
+    with project.store.read() as transaction:
+        report = proposals.load_report(transaction, connection, only=tables)
+    found = {proposal.name: proposal for proposal in report.proposals} if report else {}
+    return [found[table] for table in tables if table in found]
 
 
 def stored_deltas(project: Project, actor: Actor, name: str) -> list[TableDelta]:
@@ -171,6 +192,10 @@ def classify(
 def watched_names(project: Project, connection: Connection) -> set[TableName]:
     with project.store.read() as transaction:
         return monitored_names(transaction, connection)
+
+
+def _undiscovered(name: str) -> NotFoundError:
+    return NotFoundError(f"{name} has not been discovered yet.", f"Run `weirkeep discover {name}`.")
 
 
 def _announce(project: Project, transaction: Transaction, actor: Actor, connection: Connection) -> None:

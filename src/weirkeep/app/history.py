@@ -7,18 +7,17 @@ from datetime import datetime, timedelta
 from weirkeep.app.declarations import declared_monitors
 from weirkeep.app.project import Project
 from weirkeep.catalog.connections import Connection
-from weirkeep.catalog.patterns import select_tables
+from weirkeep.catalog.patterns import plain_name, select_tables
 from weirkeep.core.actors import Access, Actor, require
 from weirkeep.core.errors import InvalidInputError, NotFoundError, about_field
 from weirkeep.core.records import Status
-from weirkeep.core.refs import TableName
 from weirkeep.core.wording import duration, figure
 from weirkeep.monitoring.columns.profile import Basis, last_profile
 from weirkeep.monitoring.days import DAY, HOUR, day_of, day_start
 from weirkeep.monitoring.detector import Band, Mark, expect, expect_total, least_early_total
 from weirkeep.monitoring.history import DAYS_LEARNED_FROM, LOADS, Point, load_points
 from weirkeep.monitoring.marks import StoredMark, load_marks, marks_on
-from weirkeep.monitoring.monitor import FRESHNESS, VOLUME, Monitor, monitored_names, watermarks
+from weirkeep.monitoring.monitor import FRESHNESS, VOLUME, Monitor, monitored_names
 from weirkeep.monitoring.sentinels.bands import row_range
 from weirkeep.monitoring.sentinels.volume import TOTAL, marks_on_totals
 from weirkeep.monitoring.silences import daily_silences
@@ -157,12 +156,10 @@ def metric_history(
 
 
 def find_monitor(project: Project, name: str | None, table: str) -> tuple[Connection, Monitor]:
-    connections, exact = project.connections(name), TableName(*table.partition(".")[::2])
+    connections, exact = project.connections(name), plain_name(table)
     with project.store.read() as transaction, about_field("table"):
         # An exact name spares reading all the others.
-        found = [
-            (each, exact) for each in connections if str(exact) == table and watermarks(transaction, each, [exact])
-        ]
+        found = [(each, exact) for each in connections if exact and monitored_names(transaction, each, [exact])]
         if not found:
             watched = {connection: monitored_names(transaction, connection) for connection in connections}
             known = {each for names in watched.values() for each in names}

@@ -62,6 +62,13 @@ class Project:
         fresh.store, fresh.settings = self.store, load_settings(self.root, self.environ)
         return fresh
 
+    def portable(self) -> Self:
+        """For another process: these very settings, whatever the file says by now, and nothing that is open."""
+        bare = object.__new__(type(self))
+        bare.root, bare.environ, bare.clock, bare.reporter = self.root, dict(self.environ), self.clock, Reporter()
+        bare.settings = self.settings
+        return bare
+
     def __enter__(self) -> Self:
         return self
 

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import cache
 from typing import NamedTuple
 
 from weirkeep.app.declarations import declaration_errors, declared_monitors, declared_names
@@ -13,7 +14,7 @@ from weirkeep.catalog.connections import Connection
 from weirkeep.core.actors import Access, Actor, require
 from weirkeep.core.records import Finding, Severity, Status
 from weirkeep.core.refs import Ref, TableName
-from weirkeep.monitoring.monitor import CHECKS, COLUMNS, Watermark, has_stopped, watermarks
+from weirkeep.monitoring.monitor import CHECKS, COLUMNS, has_stopped, watermarks
 from weirkeep.monitoring.response.problems import BROKEN_MEASURE
 from weirkeep.runtime.findings import Verdict, current_findings, current_of_type, current_verdicts
 from weirkeep.store.database import Transaction
@@ -89,36 +90,47 @@ def _standings(
 ) -> Iterator[Standing]:
     now, minutes = project.clock(), project.scan_minutes(connection)
     refs = None if only is None else [Ref.table(connection.name, table) for table in only]
-    stored, declared = current_verdicts(transaction, connection.ref, refs), _declared(project, transaction, connection)
-    for mark in watermarks(transaction, connection, only):
-        verdicts = declared.get(mark.name) or _as_of(mark, stored.get(mark.name, []), now, minutes)
-        yield Standing(connection.name, mark.name, mark.role, mark.scanned_at, sorted(verdicts, key=_urgency))
+    stored = current_verdicts(transaction, connection.ref, refs)
+    declared = _declared(project, transaction, connection, only)
+
+    # Most tables stand just like many others.
+    @cache
+    def worst_first(
+        checks: Sequence[str], scanned_at: datetime | None, own_minutes: int | None, *verdicts: Verdict
+    ) -> Sequence[Verdict]:
+        interval = timedelta(minutes=own_minutes or minutes)
+        stopped_for = now - scanned_at if scanned_at and has_stopped(scanned_at, interval, now) else None
+        return tuple(sorted(_as_of(checks, verdicts, stopped_for), key=_urgency))
+
+    for name, checks, own_minutes, scanned_at, _, role in watermarks(transaction, connection, only):
+        verdicts = declared.get(name) or worst_first(checks, scanned_at, own_minutes, *stored.get(name, ()))
+        yield Standing(connection.name, name, role, scanned_at, verdicts)
 
 
-def _as_of(mark: Watermark, stored: list[Verdict], now: datetime, default_minutes: int) -> list[Verdict]:
+def _as_of(checks: Sequence[str], stored: Sequence[Verdict], stopped_for: timedelta | None) -> list[Verdict]:
     named = [verdict.check if verdict.check in CHECKS else COLUMNS for verdict in stored]
-    kept = [verdict for verdict, check in zip(stored, named, strict=True) if check in mark.checks]
-    interval = timedelta(minutes=mark.scan_minutes or default_minutes)
-    if mark.scanned_at and has_stopped(mark.scanned_at, interval, now):
-        message, well = stopped_message(now - mark.scanned_at), (Status.PASS, Status.LEARNING)
+    kept = [verdict for verdict, check in zip(stored, named, strict=True) if check in checks]
+    if stopped_for:
+        message, well = stopped_message(stopped_for), (Status.PASS, Status.LEARNING)
         kept = [each._replace(status=Status.ERROR, message=message) if each.status in well else each for each in kept]
-    return kept + [Verdict(check, Status.ERROR, NOT_CHECKED_YET) for check in mark.checks if check not in named]
+    return kept + [Verdict(check, Status.ERROR, NOT_CHECKED_YET) for check in checks if check not in named]
 
 
-def _declared(project: Project, transaction: Transaction, connection: Connection) -> dict[TableName, list[Verdict]]:
+def _declared(
+    project: Project, transaction: Transaction, connection: Connection, only: Collection[TableName] | None
+) -> dict[TableName, list[Verdict]]:
     """Only their whole findings tell whether the rules that were checked are those that `weirkeep.yaml` has now."""
-    if not project.settings.checks:
+    names = {name for name in declared_names(project, transaction, connection) if only is None or name in only}
+    if not names:
         return {}
-    monitors = declared_monitors(
-        project, transaction, connection, only=declared_names(project, transaction, connection)
-    )
+    monitors = declared_monitors(project, transaction, connection, only=names)
     tables = [monitor.ref for monitor in monitors]
     found = [stored.finding for stored in current_findings(transaction, connection.ref, tables)]
     verdicts = defaultdict(list)
     for each in as_of(project.clock(), monitors, found, project.scan_minutes(connection)):
         verdict = Verdict(each.check, each.status, each.message, each.severity, each.subject.column_name)
         verdicts[each.subject.table_name].append(verdict)
-    return verdicts
+    return {name: sorted(own, key=_urgency) for name, own in verdicts.items()}
 
 
 def _urgency(verdict: Verdict) -> tuple[int, int]:

@@ -58,11 +58,19 @@ def select_tables(
 
 def named_by(pattern: str, names: Collection[TableName]) -> list[TableName]:
     """The exact spelling comes first, so that tables that differ in case, or have a * in their name, can be named."""
+    if (plain := plain_name(pattern)) and plain in names:
+        return [plain]
     return (
         [name for name in names if pattern == str(name)]
         or [name for name in names if pattern in _spellings(name, bare=not is_wildcard(pattern))]
         or [name for name in names if matches(pattern, name)]
     )
+
+
+def plain_name(pattern: str) -> TableName | None:
+    """The one table that is spelled so, if it needs no quotes. Where it exists, no other name need be looked at."""
+    name = TableName(*pattern.partition(".")[::2])
+    return name if str(name) == pattern else None
 
 
 def _spellings(name: TableName, *, bare: bool) -> tuple[str, ...]:

@@ -106,6 +106,8 @@ def _console(project: "Project", host: str, port: int, *, err: bool) -> Iterator
     with serving(served, host, port) as url:
         # All that is loaded by now stays, so the collector need not hold up a page to look at it.
         gc.freeze()
+        # A command's rare, long collections would each hold up a page too.
+        gc.set_threshold(30_000)
         links, secret = Links.of(project), first_link(project, COMMAND_LINE)
         link = links.sign_in(secret) if secret else None
         _list({"Console": links.console or url, **({"Sign in, once": link} if link else {})}, err=err)

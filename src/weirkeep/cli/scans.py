@@ -39,11 +39,13 @@ def scan(
 
     Exits 1 if a check fails, and 2 if one could not be made.
     """
+    from weirkeep.app.apart import give_way
     from weirkeep.app.response.pipeline import scan_and_respond
 
     with open_project() as project:
         if tables and name is None and len(project.connections()) > 1:
             raise InvalidInputError("--table needs a connection.", "Name it: weirkeep scan NAME --table TABLE.")
+        give_way(project)
         findings = scan_and_respond(project, COMMAND_LINE, name, tables or (), full=full)
         show_findings(findings, show_all=show_all, as_json=as_json)
         if not as_json:

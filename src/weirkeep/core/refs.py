@@ -66,6 +66,7 @@ class Ref:
         return cls(RefKind.MEASURE, (*table.path, name))
 
     @classmethod
+    @lru_cache(maxsize=16_384)
     def parse(cls, text: str) -> Self:
         kind, _, path = text.partition(":")
         return cls(RefKind(kind), tuple(map(unquote, path.split("/")) if "%" in path else path.split("/")))

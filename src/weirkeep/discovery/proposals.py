@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping
 from datetime import datetime
 from enum import StrEnum
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
@@ -19,6 +20,12 @@ class Standing(StrEnum):
     PROPOSED = "proposed"
     # Enrolled, passed over or dismissed. It is not news any more.
     ANSWERED = "answered"
+
+
+class Outline(NamedTuple):
+    name: TableName
+    role: str
+    skip: bool
 
 
 def as_report(connection: Connection, classification: Classification, generated_at: datetime) -> DiscoveryReport:
@@ -54,13 +61,29 @@ def save_report(transaction: Transaction, report: DiscoveryReport, *, shown: boo
     insert(transaction, table_proposals, rows)
 
 
-def load_report(transaction: Transaction, connection: Connection) -> DiscoveryReport | None:
+def load_report(
+    transaction: Transaction, connection: Connection, only: Collection[TableName] | None = None
+) -> DiscoveryReport | None:
+    """With `only`, a few hundred names, it holds at least their proposals."""
     head = transaction.execute(discovery_reports.select().filter_by(connection_id=connection.id)).first()
     if head is None:
         return None
-    stored = transaction.scalars(sa.select(table_proposals.c.proposal).filter_by(connection_id=connection.id))
+    query = sa.select(table_proposals.c.proposal).filter_by(connection_id=connection.id)
+    if only is not None:
+        query = query.where(table_proposals.c.schema_name.in_({name.schema for name in only}))
+        query = query.where(table_proposals.c.table_name.in_({name.table for name in only}))
+    stored = transaction.scalars(query)
     proposals = sorted(map(TableProposal.model_validate, stored), key=lambda proposal: proposal.name)
     return as_report(connection, Classification(proposals=proposals, **head.summary), head.generated_at)
+
+
+def load_outlines(transaction: Transaction, connection: Connection) -> list[Outline]:
+    """In the order of their names."""
+    columns = table_proposals.c
+    brief = columns.proposal["role"].as_string(), columns.proposal["skip"].as_boolean()
+    query = sa.select(columns.schema_name, columns.table_name, *brief)
+    rows = transaction.execute(query.filter_by(connection_id=connection.id)).all()
+    return sorted(Outline(TableName(schema, table), role, skip) for schema, table, role, skip in rows)
 
 
 def keep_model_answers(by_rules: Classification, earlier: DiscoveryReport | None) -> Classification:

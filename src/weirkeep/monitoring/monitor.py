@@ -1,9 +1,11 @@
 """An enrolled table: what people decided about it, and where its scans have got to."""
 
+import json
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from enum import StrEnum
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
@@ -14,7 +16,7 @@ from weirkeep.core.errors import InvalidInputError, did_you_mean
 from weirkeep.core.records import Json
 from weirkeep.core.refs import Ref, TableName
 from weirkeep.monitoring.memory import Memory
-from weirkeep.store.database import Transaction, insert, update_by_id
+from weirkeep.store.database import Transaction, count_rows, insert, update_by_id
 from weirkeep.store.tables import monitors
 from weirkeep.warehouse.structure import Table
 
@@ -37,7 +39,7 @@ class ColumnShape(NamedTuple):
 
 class Watermark(NamedTuple):
     name: TableName
-    checks: Sequence[str]
+    checks: tuple[str, ...]
     scan_minutes: int | None
     scanned_at: datetime | None
     enrolled_at: datetime
@@ -150,6 +152,10 @@ def has_monitors(transaction: Transaction, connection: Connection) -> bool:
     return bool(transaction.scalar(sa.select(sa.exists().where(_watched_in(connection)))))
 
 
+def count_monitors(transaction: Transaction) -> int:
+    return count_rows(transaction, sa.select(monitors.c.id).filter_by(retired_at=None))
+
+
 def add_monitors(transaction: Transaction, connection: Connection, rows: Sequence[Mapping[str, Any]]) -> None:
     if rows:
         retired = monitors.delete().filter_by(connection_id=connection.id).where(monitors.c.retired_at.is_not(None))
@@ -186,14 +192,21 @@ def watermarks(
     transaction: Transaction, connection: Connection, only: Collection[TableName] | None = None
 ) -> list[Watermark]:
     """Far cheaper than the monitors themselves."""
-    columns = monitors.c["schema_name", "table_name", "checks", "scan_minutes", "scanned_at", "enrolled_at", "role"]
+    # Read as text, so that what many tables have in common is parsed once.
+    shared = [sa.cast(column, sa.Text) for column in monitors.c["checks", "scanned_at", "enrolled_at"]]
+    columns = [*monitors.c["schema_name", "table_name", "scan_minutes", "role"], *shared]
     rows = _watched_rows(transaction, connection, columns, only)
-    return [Watermark(TableName(schema, table), *rest) for schema, table, *rest in rows]
+    return [
+        Watermark(TableName(schema, table), _checks(checks), minutes, scanned and _utc(scanned), _utc(enrolled), role)
+        for schema, table, minutes, role, checks, scanned, enrolled in rows
+    ]
 
 
-def monitored_names(transaction: Transaction, connection: Connection) -> set[TableName]:
-    rows = transaction.execute(sa.select(monitors.c.schema_name, monitors.c.table_name).where(_watched_in(connection)))
-    return set(map(TableName._make, rows.all()))
+def monitored_names(
+    transaction: Transaction, connection: Connection, only: Collection[TableName] | None = None
+) -> set[TableName]:
+    rows = _watched_rows(transaction, connection, monitors.c["schema_name", "table_name"], only)
+    return set(map(TableName._make, rows))
 
 
 def _watched_rows(
@@ -201,6 +214,7 @@ def _watched_rows(
 ) -> Sequence[Any]:
     query = sa.select(*columns).where(_watched_in(connection))
     if only is not None and len(only) <= _MOST_NAMED_IN_SQL:
+        query = query.where(monitors.c.schema_name.in_({name.schema for name in only}))
         query = query.where(monitors.c.table_name.in_({name.table for name in only}))
     rows = transaction.execute(query).all()
     return rows if only is None else [row for row in rows if (row.schema_name, row.table_name) in only]
@@ -209,6 +223,16 @@ def _watched_rows(
 def _watched_in(connection: Connection) -> sa.ColumnElement[bool]:
     """A retired monitor keeps its history, in case that is taken back."""
     return (monitors.c.connection_id == connection.id) & monitors.c.retired_at.is_(None)
+
+
+@cache
+def _checks(stored: str) -> tuple[str, ...]:
+    return tuple(json.loads(stored))
+
+
+@lru_cache(maxsize=256)
+def _utc(stored: str) -> datetime:
+    return datetime.fromisoformat(stored).replace(tzinfo=UTC)
 
 
 def _monitor(connection: str, row: sa.Row[Any]) -> Monitor:

@@ -1,5 +1,6 @@
 """A table's past freshness, worked out from the hours in which it was loaded."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
@@ -18,19 +19,17 @@ class Silence(NamedTuple):
     minutes: float
     allowed_minutes: float | None
 
-    @property
-    def lateness(self) -> float:
-        return self.minutes / (self.allowed_minutes or 1)
-
 
 def daily_silences(monitor: Monitor, loads: Sequence[Point]) -> list[Silence]:
     """For each day up to the last scan, the silence that came nearest to today's limit, or went furthest past it."""
     allowed, worst = _allowance(monitor), dict[float, Silence]()
+    lateness = dict[float, float]()
     for began, ended in _spells(monitor, loads):
         limit = allowed(began)
         for day in range(int(began // DAY) * DAY, int(ended), DAY):
-            silence = Silence(day, began, (min(ended, day + DAY) - began) / 60, limit)
-            worst[day] = max(worst.get(day, silence), silence, key=lambda each: each.lateness)
+            minutes = (min(ended, day + DAY) - began) / 60
+            if (share := minutes / (limit or 1)) > lateness.get(day, -math.inf):
+                worst[day], lateness[day] = Silence(day, began, minutes, limit), share
     return sorted(worst.values())
 
 
@@ -39,13 +38,13 @@ def _spells(monitor: Monitor, loads: Sequence[Point]) -> Iterator[tuple[float, f
     reading = monitor.memory.reading
     by_day, newest = bool(reading and reading.by_day), wall_newest(reading) if reading else None
     length = DAY if by_day else HOUR
-    slots = sorted(
-        {day_start(p.day) + (0 if by_day else hour * HOUR) for p in loads for hour, rows in enumerate(p.detail) if rows}
-    )
+    days = [(day_start(point.day), enumerate(point.detail)) for point in loads]
+    slots = sorted({start + (0 if by_day else hour * HOUR) for start, hours in days for hour, rows in hours if rows})
     # A day that was never read must not be taken for a day without loads.
     unread = [day_start(a.day) + DAY for a, b in pairwise(loads) if (b.day - a.day).days > 1]
     for earlier, later in pairwise(slots):
-        yield earlier + length - 1, min([later, *(day for day in unread if earlier < day < later)])
+        ended = min([later, *(day for day in unread if earlier < day < later)]) if unread else later
+        yield earlier + length - 1, ended
     if newest is not None:
         yield min(newest, monitor.memory.seen_at - 1), monitor.memory.seen_at
 

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
 from typing import Any, NamedTuple
-from urllib.parse import unquote
 
 import sqlalchemy as sa
 
@@ -89,16 +88,16 @@ def current_verdicts(
     """By table, with those on its columns; with `tables`, at least theirs. Far cheaper than the findings themselves."""
     columns = findings.c
     message = sa.case((columns.status == Status.PASS.value, ""), else_=columns.message)
-    query = sa.select(columns.subject, columns.check_name, columns.status, message, columns.severity)
+    # Most pass, and are then all alike: a row for each verdict is far less to read than one for each finding.
+    verdict = columns.check_name, columns.status, message.label("said"), columns.severity
+    query = sa.select(*verdict, sa.func.aggregate_strings(columns.subject, " ")).group_by(*verdict)
     on_table = columns.subject.startswith("table:") if tables is None else columns.subject.in_([*map(str, tables)])
-    rows = transaction.execute(query.where(_current(scope), on_table | columns.subject.startswith("column:"))).all()
-    by_subject = defaultdict(list)
-    for subject, check, status, said, severity in rows:
-        by_subject[subject].append(_brief(check, status, said, severity))
+    query = query.where(_current(scope), on_table | columns.subject.startswith("column:"))
     by_table = defaultdict[TableName, list[Verdict]](list)
-    for subject, verdicts in by_subject.items():
-        _, schema, table, *column = map(unquote, subject.split("/")) if "%" in subject else subject.split("/")
-        by_table[TableName(schema, table)] += [v._replace(column=column[0]) for v in verdicts] if column else verdicts
+    for check, status, said, severity, subjects in transaction.execute(query.order_by(sa.func.min(columns.id))):
+        brief = Verdict(check, Status(status), said, Severity(severity) if severity else None)
+        for table, column in map(_place, subjects.split()):
+            by_table[table].append(brief if column is None else brief._replace(column=column))
     return by_table
 
 
@@ -185,10 +184,10 @@ def _current(scope: Ref) -> sa.ColumnElement[bool]:
     return (findings.c.scope == str(scope)) & findings.c.ended_at.is_(None)
 
 
-@lru_cache(maxsize=256)
-def _brief(check: str, status: str, message: str, severity: str | None) -> Verdict:
-    """Most pass, and are then all alike."""
-    return Verdict(check, Status(status), message, Severity(severity) if severity else None)
+@lru_cache(maxsize=16_384)
+def _place(subject: str) -> tuple[TableName, str | None]:
+    ref = Ref.parse(subject)
+    return ref.table_name, ref.column_name
 
 
 def _on_table(table: Ref) -> sa.ColumnElement[bool]:

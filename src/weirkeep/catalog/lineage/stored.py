@@ -68,8 +68,9 @@ Scripts = Mapping[ScriptName, Sequence[TableEdge]]
 
 
 def table_edges(transaction: Transaction, connection: Connection) -> dict[ScriptName, list[TableEdge]]:
-    rows = transaction.execute(_scripts(connection, scripts.c.table_edges))
-    return {ScriptName(_source(row), row.key): _table_edges(row.table_edges) for row in rows}
+    rows = transaction.execute(_scripts(connection, scripts.c.table_edges)).all()
+    named = {(kind, place): SourceName(SourceKind(kind), place) for kind, place in {row[:2] for row in rows}}
+    return {ScriptName(named[kind, place], key): _table_edges(edges) for kind, place, key, edges in rows}
 
 
 def column_edges(

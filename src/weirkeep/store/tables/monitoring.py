@@ -32,6 +32,8 @@ monitors = sa.Table(
     sa.Column("learned", Json),
     sa.Column("column_norms", Json),
     sa.UniqueConstraint("connection_id", "schema_name", "table_name"),
+    # Every page counts the watched tables, whose rows are large.
+    sa.Index("monitors_watched", "connection_id", "schema_name", "table_name", "retired_at"),
     sqlite_autoincrement=True,
 )
 

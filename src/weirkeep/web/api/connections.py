@@ -6,6 +6,7 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 from weirkeep.app import connections, discovery, enrolment
+from weirkeep.app.apart import apart
 from weirkeep.app.documents.monitoring import (
     ConnectionJson,
     ListedConnectionJson,
@@ -122,7 +123,7 @@ def last_discovery(caller: Viewer, connection: ConnectionInPath) -> DiscoveryRep
 @router.post("/connections/{id}/discover")
 def discover(caller: Editor, connection: ConnectionInPath, options: DiscoveryOptions | None = None) -> DiscoveryReport:
     """Says what each table is and what should be watched. Enrols nothing."""
-    return discovery.discover(*caller, connection.name, use_model=not options or options.use_model)
+    return apart(discovery.discover, *caller, connection.name, use_model=not options or options.use_model)
 
 
 @router.post("/connections/{id}/discover/confirm")
@@ -143,7 +144,7 @@ def deltas(
 @router.post("/connections/{id}/deltas")
 def rediscover(caller: Editor, connection: ConnectionInPath) -> list[TableDelta]:
     """Looks again for new and dropped tables, without a model."""
-    return discovery.rediscover(*caller, connection.name)
+    return apart(discovery.rediscover, *caller, connection.name)
 
 
 @router.post("/connections/{id}/dismiss")

@@ -6,6 +6,7 @@ from fastapi import Query
 from pydantic import Field
 
 from weirkeep.app import lineage
+from weirkeep.app.apart import apart
 from weirkeep.app.documents import lineage as documents
 from weirkeep.catalog.lineage.sql.requests import ParsedJson, ParseRequest, to_json
 from weirkeep.catalog.lineage.walks import Direction
@@ -31,7 +32,7 @@ def lineage_status(caller: Viewer, connection: ConnectionInPath) -> documents.Li
 def refresh_lineage(
     caller: Editor, connection: ConnectionInPath, options: RefreshOptions | None = None
 ) -> documents.LineageSummaryJson:
-    done = lineage.refresh(*caller, connection.name, full=bool(options and options.full))
+    done = apart(lineage.refresh, *caller, connection.name, full=bool(options and options.full))
     return {**documents.summary_json(done.summary), "parsed": done.parsed}
 
 

@@ -8,6 +8,7 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 from weirkeep.app import enrolment, learning, runs, status
+from weirkeep.app.apart import apart
 from weirkeep.app.baselines import accept_schemas
 from weirkeep.app.documents import monitoring as documents
 from weirkeep.app.documents.runs import RunJson, run_json
@@ -118,7 +119,8 @@ def scan(caller: Editor, connection: ConnectionInPath, options: ScanOptions | No
     """Checks the watched tables now, updates incidents and sends alerts. It waits for a scan that is under way."""
     options = options or ScanOptions()
     with about_field("tables" if options.tables else "id"):
-        return documents.findings_json(scan_and_respond(*caller, connection.name, options.tables, full=options.full))
+        found = apart(scan_and_respond, *caller, connection.name, options.tables, full=options.full)
+    return documents.findings_json(found)
 
 
 @router.get("/checks")

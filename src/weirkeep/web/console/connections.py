@@ -7,6 +7,7 @@ from fastapi import Response
 from starlette.datastructures import FormData
 
 from weirkeep.app import connections, runs
+from weirkeep.app.apart import apart
 from weirkeep.app.documents.runs import run_json
 from weirkeep.app.response.pipeline import scan_and_respond
 from weirkeep.app.standing import table_standings
@@ -60,7 +61,7 @@ def test(visit: Editor, name: str) -> Response:
 @router.post("/connections/{name}/scan")
 def scan(visit: Editor, name: str) -> Response:
     visit.on_error(connection_page, visit, name)
-    counts = Counter(finding.status for finding in scan_and_respond(*visit.caller, name))
+    counts = Counter(finding.status for finding in apart(scan_and_respond, *visit.caller, name))
     said = f"{counts[Status.FAIL]:,} failed, and {counts[Status.ERROR]:,} could not be made."
     return visit.done(f"/connections/{name}", f"Of {counted(counts.total(), 'check')}, {said}")
 

@@ -5,7 +5,9 @@ from collections import Counter
 from fastapi import Response
 
 from weirkeep.app import discovery, enrolment
+from weirkeep.app.apart import apart
 from weirkeep.core.errors import InvalidInputError
+from weirkeep.core.paging import Page
 from weirkeep.core.refs import Ref
 from weirkeep.core.wording import counted
 from weirkeep.discovery.report import TableProposal, TableSelectionItem
@@ -19,23 +21,23 @@ _PER_PAGE = 200
 
 @router.get("/connections/{name}/discover")
 def proposals_page(visit: Viewer, name: str, q: str = "", role: str = "", page: PageNumber = 1) -> Response:
-    report = discovery.stored_report(*visit.caller, name)
+    report, every = discovery.stored_outline(*visit.caller, name)
     watched = discovery.watched_names(visit.project, visit.project.connection(name))
     new = discovery.new_tables(*visit.caller, name)
-    found = [p for p in report.proposals if q.casefold() in p.fully_qualified_name.casefold() and role in ("", p.role)]
+    found = [each for each in every if role in ("", each.role) and (not q or q.casefold() in str(each.name).casefold())]
     found.sort(key=lambda each: (each.name not in new, each.name in watched, each.skip))
-    dropped = watched - {proposal.name for proposal in report.proposals}
+    shown, dropped = window(page, _PER_PAGE).of(found), watched - {each.name for each in every}
     return visit.render(
         "discovery.html",
         name=name,
         report=report,
-        found=window(page, _PER_PAGE).of(found),
+        found=Page(discovery.stored_proposals(*visit.caller, name, [each.name for each in shown.items]), shown.total),
         window=window(page, _PER_PAGE),
         watched=watched,
         new=new,
         dropped=[Ref.table(name, table) for table in sorted(dropped)],
-        remaining=sum(not each.skip and each.name not in watched for each in report.proposals),
-        roles=Counter(proposal.role.value for proposal in report.proposals),
+        remaining=sum(not each.skip and each.name not in watched for each in every),
+        roles=Counter(each.role for each in every),
         all_checks=CHECKS,
         key_of=_key,
         table_ref=Ref.table,
@@ -47,7 +49,7 @@ def proposals_page(visit: Viewer, name: str, q: str = "", role: str = "", page: 
 @router.post("/connections/{name}/discover")
 def discover(visit: Editor, name: str) -> Response:
     visit.on_error(connection_page, visit, name)
-    report = discovery.discover(*visit.caller, name)
+    report = apart(discovery.discover, *visit.caller, name)
     return visit.done(f"/connections/{name}/discover", f"Found {counted(report.total_tables, 'table')}.")
 
 

@@ -5,6 +5,7 @@ from typing import Annotated
 from fastapi import Query, Response
 
 from weirkeep.app import lineage
+from weirkeep.app.apart import apart
 from weirkeep.app.incidents import list_incidents
 from weirkeep.app.lineage_map import map_around, whole_map
 from weirkeep.app.standing import table_standings
@@ -50,6 +51,6 @@ def lineage_page(
 @router.post("/connections/{name}/lineage")
 def refresh(visit: Editor, name: str) -> Response:
     visit.on_error(lineage_page, visit, name)
-    summary = lineage.refresh(*visit.caller, name).summary
+    summary = apart(lineage.refresh, *visit.caller, name).summary
     said = f"{counted(summary.edges, 'edge')} between {counted(summary.tables, 'table')}."
     return visit.done(url("/lineage", connection=name), said)

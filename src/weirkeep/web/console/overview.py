@@ -8,6 +8,7 @@ from fastapi import Response
 from starlette.background import BackgroundTask
 
 from weirkeep.app import inbox, incidents, overview, standing
+from weirkeep.app.apart import apart
 from weirkeep.core.errors import WeirkeepError
 from weirkeep.core.records import Status
 from weirkeep.web.console.visit import Viewer, Visit, page_router
@@ -58,4 +59,4 @@ def then_refresh_incidents(visit: Visit, response: Response) -> Response:
 
 def _refresh(visit: Visit) -> None:
     with suppress(WeirkeepError):
-        incidents.list_incidents(*visit.caller)
+        apart(incidents.list_incidents, *visit.caller)

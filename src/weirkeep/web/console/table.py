@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from fastapi import Query, Response
 
 from weirkeep.app import enrolment, evidence, inbox, incidents, learning
+from weirkeep.app.apart import apart
 from weirkeep.app.baselines import accept_schemas, digest_of
 from weirkeep.app.history import column_metrics, find_monitor, freshness_history, metric_history, table_history
 from weirkeep.app.links import console_path
@@ -109,7 +110,7 @@ def accept(visit: Editor, connection: str, table: TableInQuery) -> Response:
 @router.post("/connections/{connection}/table/scan")
 def scan(visit: Editor, connection: str, table: TableInQuery) -> Response:
     monitor = _begin(visit, connection, table)
-    scan_and_respond(*visit.caller, connection, [str(monitor.name)], full=True)
+    apart(scan_and_respond, *visit.caller, connection, [str(monitor.name)], full=True)
     return _back(visit, monitor, "Scanned.")
 
 

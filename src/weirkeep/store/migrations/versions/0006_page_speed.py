@@ -1,8 +1,10 @@
 """Indexes for the console's pages."""
 
+from alembic import op
+
 revision = "0006"
 down_revision = "0005"
 
 
 def upgrade() -> None:
-    pass
+    op.create_index("monitors_watched", "monitors", ["connection_id", "schema_name", "table_name", "retired_at"])
