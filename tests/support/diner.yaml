@@ -13,6 +13,9 @@ tables:
     table: main.orders
     primary_key: [order_id]
     time: order_date
+    columns:
+      - {name: half_party, sql: covers / 2}
+      - {name: couples, sql: floor(covers / 2)}
     filters:
       delivered: channel = 'delivery'
     joins:
@@ -41,6 +44,8 @@ measures:
   - {name: timed_tickets, table: orders, sql: count(*), time: ordered_at}
   - {name: guests, table: orders, sql: count(distinct guest_id)}
   - {name: party_size, table: orders, sql: sum(covers) / count(*)}
+  - {name: per_head, table: orders, sql: avg(subtotal / covers)}
+  - {name: thirds, table: orders, sql: "sum(round(covers / 3, 2))", filter: 5 / covers > 1}
   - {name: voided_tickets, table: orders, sql: count(*), filter: status = 'voided', waives: [no_voids]}
   - {name: delivery_tickets, table: orders, sql: count(*), filter: delivered}
   - {name: staffed_tickets, table: orders, sql: count(*), filter: locations__staffed}
@@ -74,4 +79,5 @@ rules:
   - {name: no_voids, description: Voided tickets never count., table: orders, require: status <> 'voided'}
   - {name: refunds_netted, description: Less refunds., table: orders, net: {column: subtotal, subtract: refund}}
   - {name: staffing, description: It has had a shift., table: locations, has: {table: shifts}, defines: staffed}
+  - {name: roomy, description: Over four tables of seven., table: locations, require: seats / 7 > 4, defines: roomy}
   - {name: fiscal_week, description: Weeks start on Sunday., week_start: sunday}

@@ -8,6 +8,7 @@ from sqlglot import exp
 from weirkeep.core.errors import InvalidInputError, did_you_mean
 from weirkeep.core.refs import Ref
 from weirkeep.core.wording import listed
+from weirkeep.semantic.compiler.formulas import exact_division
 from weirkeep.semantic.compiler.fragments import expression, substituted
 from weirkeep.semantic.layer import LayerTable
 from weirkeep.warehouse import trees
@@ -74,7 +75,8 @@ def bound(table: LayerTable, sql: str, dialect: str, alias: str, within: tuple[s
         value = value_of(table, first.name, dialect, alias, within)
         return exp.Dot.build([value, *(each.copy() for each in fields)]) if fields else value
 
-    tree = substituted(expression(sql, dialect), resolved)
+    tree = expression(sql, dialect)
+    tree = substituted(exact_division(tree.copy(), dialect) if tree.find(exp.Div, exp.IntDiv) else tree, resolved)
     for query in list(tree.find_all(exp.Select)):
         inner = {source.alias_or_name.casefold() for source in query.find_all(exp.Table)}
         for column in list(query.find_all(exp.Column)):

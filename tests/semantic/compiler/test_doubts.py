@@ -26,7 +26,6 @@ measures:
   - {name: totalled, table: orders, sql: total(subtotal)}
   - {name: largest, table: orders, sql: max(subtotal)}
   - {name: refund_rate, table: orders, sql: sum(refund) / sum(subtotal)}
-  - {name: per_cover, table: orders, sql: avg(guest_id / covers)}
   - {name: peeking, table: locations, sql: count(*) + (SELECT count(*) FROM orders)}
   - {name: all_viewed, table: every_order, sql: count(*)}
   - {name: kept_viewed, table: kept_order, sql: count(*)}
@@ -89,7 +88,6 @@ def test_a_running_total_without_a_time_takes_only_an_end(diner):
     [
         (("largest",), {}, "takes subtotal as it is stored"),
         (("refund_rate",), {}, "takes it off subtotal as well"),
-        (("per_cover",), {}, "drops the remainder"),
         (("peeking",), {}, "reads main.orders in a subquery"),
         (("all_viewed",), {}, "no_voids is not applied to main.orders, which is read through a view"),
         (("item_value",), {}, "no_voids governs orders, and is not applied"),

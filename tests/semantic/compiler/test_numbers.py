@@ -27,6 +27,16 @@ CASES = {
     "rules": (("sales gross_sales tickets",), "SELECT sum(net), sum(subtotal), count(*) FROM live"),
     "waiver": (("voided_tickets",), "SELECT count(*) FROM orders WHERE status = 'voided'"),
     "null group": (("guests", "channel"), "SELECT channel, count(DISTINCT guest_id) FROM live GROUP BY 1"),
+    "division in an aggregate and in a measure's filter": (
+        ("per_head thirds",),
+        "SELECT avg(net * 1.0 / nullif(covers, 0)),"
+        " sum(CASE covers WHEN 1 THEN 0.33 WHEN 2 THEN 0.67 WHEN 3 THEN 1 WHEN 4 THEN 1.33 END) FROM live",
+    ),
+    "division in dimensions, a rule and a filter": (
+        ("tickets", "half_party couples", ["locations__roomy", "covers / 4 > 0"]),
+        "SELECT covers * 0.5, (covers - covers % 2) * 0.5, count(*) FROM placed"
+        " WHERE seats > 28 AND covers > 0 GROUP BY covers",
+    ),
     "whole numbers divide exactly": (("party_size", "city"), "SELECT city, avg(covers) FROM placed GROUP BY 1"),
     "three hops": (
         ("item_value", "orders__locations__regions__region"),

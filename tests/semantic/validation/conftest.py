@@ -1,4 +1,5 @@
 from datetime import datetime
+from functools import cache
 
 import pytest
 
@@ -13,9 +14,13 @@ NOW = datetime(2026, 6, 10, 9, 30)
 def validator(tmp_path_factory):
     """Makes a function from SQL to its verdict, on the restaurant's tables with the given rules."""
 
-    def make(rules=VOIDED_ONLY, dialect="duckdb", tables=(), views=None, entries=TABLES):
+    @cache
+    def layer_with(rules, dialect, tables, entries):
         files = ENTRIES if rules is None else {"tables.yaml": entries, "rules.yaml": rules}
-        layer = layer_in(tmp_path_factory.mktemp("layer"), files, dialect, tables)
+        return layer_in(tmp_path_factory.mktemp("layer"), files, dialect, tables)
+
+    def make(rules=VOIDED_ONLY, dialect="duckdb", tables=(), views=None, entries=TABLES):
+        layer = layer_with(rules, dialect, tuple(tables), entries)
 
         def verdict(sql, waive=()):
             return validate_sql(layer, "wh", sql, NOW, waive, lambda name: (views or {}).get(name.table))

@@ -23,6 +23,8 @@ PLAIN += ["{column} {no} BETWEEN {number} AND {number}", "coalesce(n, {number}) 
 PLAIN += ["s IS {no} DISTINCT FROM {text}", "n {no} IN ({number}, NULL)", "nullif(n, {number}) {op} {number}"]
 INTRICATE = ["lower(s) {eq} {text}", "trim(s) {op} {text}", "s {no} LIKE 'b%'", "n {op} x", "n + 1 {op} {number}"]
 INTRICATE += ["length(s) {op} n", "x::int {op} {number}", "n {op} 1.5", "s {op} {text}", "abs(n) {op} n"]
+INTRICATE += ["{no} regexp_matches(s, '^b+$')", "s {no} SIMILAR TO 'b|d'", "concat(s, 'b') {eq} 'bb'", "n % 2 {eq} 1"]
+INTRICATE += ["instr(coalesce(s, 'b'), 'b') {op} 1", "{no} regexp_matches(s, '^(b|d)')", "s {no} ILIKE {text}"]
 
 
 class Blanks(dict):

@@ -8,6 +8,10 @@ from weirkeep.warehouse.structure import Column, Family, Table, TableKind
 
 CLOSED = "FROM orders WHERE status = 'closed'"
 NET = "subtotal - refund_amount - platform_fee"
+LESS_VOIDED = (
+    "SELECT a.n - coalesce(v.n, 0) FROM (SELECT location_id k, count(*) n FROM orders GROUP BY 1) a LEFT JOIN "
+    "(SELECT location_id k, count(*) n FROM orders WHERE status = 'voided' GROUP BY 1) v ON a.k {} v.k"
+)
 RECENT = "o.location_id = l.location_id AND o.order_date"
 
 
@@ -31,7 +35,7 @@ def restaurant(validator):
         ("covers > 2", "covers >= 3", True),
         ("covers >= 3", "covers > 2", True),
         ("subtotal >= 3", "subtotal > 2", False),
-        ("covers > 2", "covers IN (3, 4) OR covers - 1 = 9", False),
+        ("covers > 2", "covers IN (3, 4) OR covers - 1 = 9", True),
         ("covers > 2", "NOT covers <= 2", True),
         ("covers > 2", "covers > '5'", True),
         ("covers > 2", "covers > 2 OR covers IS NULL", False),
@@ -50,6 +54,20 @@ def restaurant(validator):
         ("status NOT IN ('a', 'b')", "status <> 'b' AND NOT status = 'a'", True),
         ("status NOT LIKE 'test%'", "status = 'closed'", True),
         ("status NOT LIKE 'test%'", "status <> 'test'", False),
+        ("status NOT LIKE 'test%'", "status !~ '^test'", True),
+        ("status NOT LIKE 'test%'", "NOT starts_with(status, 'test')", True),
+        ("status NOT LIKE 'test%'", "status !~ '^test$'", False),
+        ("status IN ('a', 'b', 'c')", "regexp_matches(status, '^(a|b)$')", True),
+        ("status IN ('a', 'b', 'c')", "regexp_matches(status, '^a|b$')", False),
+        ("status !~ '^v[aeiou]'", "status IN ('closed', 'open')", True),
+        ("status !~ '^v[aeiou]'", "status IN ('closed', 'void')", False),
+        ("covers <> 4", "covers % 2 = 1", True),
+        ("covers <> 4", "covers % 2 = 0", False),
+        ("year(order_date) > 2020", "order_date = DATE '2024-05-01'", True),
+        ("order_date >= '2026-01-01'", "year(order_date) = 2026", True),
+        ("order_date >= '2026-01-02'", "extract(year FROM order_date) = 2026", False),
+        ("order_date >= '2026-01-01'", "date_trunc('month', order_date) = DATE '2026-02-01'", True),
+        ("order_date < '2026-02-15'", "date_trunc('month', order_date) = DATE '2026-02-01'", False),
         ("md5(status) <> 'x' OR covers = 1", "MD5(status) != 'x'", True),
         ("NOT delivery", "fulfillment_type = 'dine_in'", True),
         ("order_date >= '2026-01-01'", "order_date > DATE '2025-12-31'", True),
@@ -77,10 +95,60 @@ def test_a_required_condition_holds_where_it_is_implied(validator, required, con
         ("mysql", "upper(status) <> 'Voided'", True),
         ("sqlite", "status LIKE 'VOID%'", False),
         ("postgres", "status LIKE 'VOID%'", True),
+        ("postgres", "status !~* '^VOID'", True),
+        ("postgres", "status !~ '^VOID'", False),
+        ("postgres", "status !~ '\\bvoided'", False),
+        ("postgres", "status NOT SIMILAR TO '(void|test)%'", True),
+        ("postgres", "status NOT SIMILAR TO 'void.*'", False),
+        ("postgres", "status NOT LIKE ALL (ARRAY['void%', 'x'])", True),
+        ("postgres", "status NOT LIKE ANY (ARRAY['void%', 'x'])", False),
+        ("mysql", "status NOT REGEXP '^VOI+D'", True),
+        ("trino", "NOT regexp_like(status, 'voi?d')", True),
     ],
 )
 def test_text_is_compared_as_the_engine_compares_it(validator, dialect, condition, holds):
     assert validator(dialect=dialect)(f"SELECT count(*) FROM orders WHERE {condition}").has("rule") != holds
+
+
+@pytest.mark.parametrize(
+    ("condition", "holds"),
+    [("covers / 2 < 2", False), ("covers / 2.0 < 2", True), ("covers::numeric / nullif(2, 0) < 2", True)],
+)
+def test_a_rules_division_keeps_the_remainder_that_postgres_drops(validator, condition, holds):
+    verdict = validator(rule("require: covers / 2 < 2"), "postgres")
+    assert verdict(f"SELECT count(*) FROM orders WHERE {condition}").has("rule") != holds
+
+
+@pytest.mark.parametrize(
+    ("dialect", "sql", "is_right"),
+    [
+        ("postgres", "SELECT rent, count(*) FROM leases GROUP BY id", True),
+        ("postgres", "SELECT city, count(*) FROM locations GROUP BY location_id", False),
+        ("duckdb", "SELECT rent, count(*) FROM leases GROUP BY id", False),
+        ("mysql", "SELECT city, count(*) FROM locations GROUP BY location_id", True),
+        ("sqlite", "SELECT city, count(*) FROM locations", False),
+        ("sqlite", "SELECT city, max(seats) FROM locations", True),
+    ],
+)
+def test_a_column_may_go_ungrouped_only_where_the_engine_gives_it_a_meaning(validator, dialect, sql, is_right):
+    verdict = validator(dialect=dialect, tables=(table("leases", "id", "rent", primary_key=("id",)),))(sql)
+    assert [each.kind for each in verdict.violations] == ([] if is_right else ["ungrouped_column"])
+
+
+@pytest.mark.parametrize(
+    ("sql", "note"),
+    [
+        (f"SELECT sum({NET}) {CLOSED}", "loses the whole of a row whose refund_amount is NULL"),
+        (f"SELECT sum(subtotal) - sum(refund_amount) - sum(platform_fee) {CLOSED}", "platform_fee comes off every row"),
+        (f"SELECT sum(DISTINCT covers) {CLOSED}", "only once"),
+        (LESS_VOIDED.format("="), "If location_id is ever NULL"),
+        (LESS_VOIDED.format("IS NOT DISTINCT FROM"), None),
+    ],
+)
+def test_what_only_the_data_can_settle_is_noted(restaurant, sql, note):
+    verdict = restaurant(sql)
+    assert not verdict.violations
+    assert note in " ".join(verdict.notes) if note else "ever NULL" not in " ".join(verdict.notes)
 
 
 def test_rows_of_unknown_status_are_let_through_with_a_note(validator):

@@ -8,7 +8,7 @@ from sqlglot import exp
 from weirkeep.semantic.compiler.calendars import TIME, Calendars
 from weirkeep.semantic.compiler.dates import arithmetic
 from weirkeep.semantic.compiler.elements import Element
-from weirkeep.semantic.compiler.formulas import as_fraction, exact_division, filled
+from weirkeep.semantic.compiler.formulas import as_fraction, filled
 from weirkeep.semantic.compiler.partials import carried, in_two_stages
 from weirkeep.semantic.compiler.periods import Span, coarsest
 from weirkeep.semantic.compiler.plan import Events, Rows, Scan, Snapshot, Window
@@ -53,8 +53,7 @@ class Aggregation:
         return {name: reading.dimension(key) for name, key in self.keys.items()}
 
     def _values(self, reading: Reading) -> dict[str, Tree]:
-        dialect = self.statement.dialect
-        return {name: exact_division(reading.own(sql), dialect) for name, sql in self.aggregates.items()}
+        return {name: reading.own(sql) for name, sql in self.aggregates.items()}
 
     def _rows(self) -> tuple[Reading, list[Tree]]:
         scan = self.scan

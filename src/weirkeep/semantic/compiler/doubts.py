@@ -8,19 +8,13 @@ from sqlglot import exp
 from weirkeep.semantic.compiler.fragments import columns_in, expression
 from weirkeep.semantic.compiler.plan import Aggregate, Condition, Lookup, Scan
 from weirkeep.semantic.compiler.resolving import Dimension
-from weirkeep.semantic.layer import Layer, LayerTable, Rule
+from weirkeep.semantic.layer import Layer, Rule
 from weirkeep.semantic.links import Link, links_of
 from weirkeep.semantic.logic.implication import Prover
 from weirkeep.semantic.logic.reading import Reader
 from weirkeep.semantic.logic.terms import ZERO, Term, TooComplexError, Variable
 from weirkeep.semantic.logic.weeks import first_days_in
-from weirkeep.semantic.own_columns import bound
 from weirkeep.semantic.rules import condition_of, rules_over, week_rule
-from weirkeep.warehouse.structure import Family
-from weirkeep.warehouse.trees import Tree
-
-_TRUNCATING = ("postgres", "sqlite", "trino")
-_KEEPS_WHOLE = (exp.Paren, exp.Add, exp.Sub, exp.Mul, exp.Neg, exp.Coalesce, exp.Nullif, exp.Abs)
 
 
 def doubts_of(layer: Layer, aggregate: Aggregate, waived: set[str]) -> Iterator[str]:
@@ -30,8 +24,6 @@ def doubts_of(layer: Layer, aggregate: Aggregate, waived: set[str]) -> Iterator[
     yield from _rules_of_other_tables(layer, aggregate.scan, waived) if layer.rules else ()
     yield from _other_weeks(layer, aggregate, dialect)
     yield from _missing_values(aggregate.scan)
-    if dialect in _TRUNCATING and "/" in aggregate.sql + "".join(each.sql or "" for each in table.entry.columns):
-        yield from _truncations(aggregate, table, dialect)
 
 
 def doubts_of_join(layer: Layer, link: Link) -> Iterator[str]:
@@ -150,17 +142,3 @@ def _holds_for_zero(column: exp.Column) -> bool:
     with suppress(TooComplexError):
         return Prover().implies([], at_zero.read(test))
     return False
-
-
-def _truncations(aggregate: Aggregate, table: LayerTable, dialect: str) -> Iterator[str]:
-    def is_whole(node: Tree) -> bool:
-        if isinstance(node, exp.Column):
-            return bool((column := table.structure.column(node.name)) and column.family is Family.INTEGER)
-        return all(map(is_whole, node.iter_expressions())) if isinstance(node, _KEEPS_WHOLE) else node.is_int
-
-    divisions = bound(table, aggregate.sql, dialect, "own", within=("",)).find_all(exp.Div)
-    if any(is_whole(each.this) and is_whole(each.expression) and each.find_ancestor(exp.AggFunc) for each in divisions):
-        yield (
-            f"{aggregate.name} divides whole numbers in each row, and this warehouse drops the remainder. "
-            "Multiply by 1.0 first to keep it."
-        )

@@ -10,7 +10,7 @@ from weirkeep.core.errors import InvalidInputError
 from weirkeep.semantic.compiler.dates import arithmetic
 from weirkeep.semantic.compiler.doubts import doubts_of_join
 from weirkeep.semantic.compiler.elements import Element, Path
-from weirkeep.semantic.compiler.formulas import filled
+from weirkeep.semantic.compiler.formulas import exact_division, filled
 from weirkeep.semantic.compiler.fragments import operand, substituted
 from weirkeep.semantic.compiler.plan import Condition, Lookup, Period
 from weirkeep.semantic.compiler.resolving import Dimension
@@ -110,7 +110,7 @@ class Reading:
 
     def _with_times(self, condition: Condition) -> Tree:
         """Text that is compared with a time becomes a time, which not every engine sees to."""
-        tree = condition.tree.copy()
+        tree = exact_division(condition.tree.copy(), self.statement.dialect)
         for comparison in list(tree.find_all(*_COMPARISONS)):
             terms = [condition.terms[int(column.name)] for column in comparison.find_all(exp.Column)]
             if (

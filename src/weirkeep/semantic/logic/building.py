@@ -5,14 +5,31 @@ from decimal import Decimal
 
 from sqlglot import exp
 
-from weirkeep.semantic.logic.terms import NULL, ONE, Term, all_of, any_of, call, constant
+from weirkeep.semantic.logic.terms import NULL, ONE, ZERO, Term, all_of, any_of, call, constant
 from weirkeep.semantic.logic.times import as_time, length_of, midnight
 from weirkeep.warehouse.structure import NUMERIC, TEMPORAL, Family
 
 _EXACT_TYPES = (exp.DType.DECIMAL, exp.DType.DOUBLE, exp.DType.FLOAT)
 
 
+def choice(*parts: Term) -> Term:
+    """A CASE. One that only keeps a NULL from being subtracted is that subtraction."""
+    if len(parts) == 3:
+        test, missing, found = (parts[0].args[0], parts[2], parts[1]) if parts[0].op == "not" else parts
+        if found.op == "sub" and (missing, test) == (found.args[0], call("is_null", found.args[1])):
+            return coalesce([found, missing])
+    return call("case", *parts)
+
+
+def lowered(text: Term) -> Term:
+    if text.is_constant and isinstance(text.value, str):
+        return constant(text.value.lower())
+    return text if text.op == "lower" else call("lower", text)
+
+
 def coalesce(values: list[Term]) -> Term:
+    if values[0].op == "sub" and values[1:] == [values[0].args[0]]:
+        return call("sub", values[1], coalesce([values[0].args[1], ZERO]))
     parts = [part for value in values[:-1] for part in (call("not", call("is_null", value)), value)]
     return Term("case", (*parts, values[-1]), "coalesce")
 

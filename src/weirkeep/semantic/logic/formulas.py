@@ -2,14 +2,17 @@
 
 import operator
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from datetime import datetime, timedelta
 from decimal import Decimal, InvalidOperation
 from functools import cache
 from typing import Any, NamedTuple
 
 from weirkeep.semantic.logic.functions import FUNCTIONS
+from weirkeep.semantic.logic.periods import OF_TIMES, period_of
 from weirkeep.semantic.logic.terms import FALSE, NULL, PREDICATES, TRUE, Term, all_of, constant
 from weirkeep.semantic.logic.times import as_time, midnight
+from weirkeep.semantic.logic.trying import can_try
 from weirkeep.warehouse.structure import NUMERIC, TEMPORAL, Family
 
 TESTS: dict[str, Callable[[Any, Any], bool]] = {
@@ -65,6 +68,10 @@ def negated(formula: Formula) -> Formula:
 
 def compared(subject: Term, test: str, value: Any) -> Formula:
     """With a value, or for `in` and `not_in` a set of them."""
+    if (shift := _shift_of(subject)) is not None and isinstance(value, Decimal) and abs(value.adjusted()) < 12:
+        return compared(subject.args[0], test, value - shift)
+    if subject.source and (in_periods := _in_periods(subject, test, value)) is not None:
+        return in_periods
     if test in ("eq", "ne"):
         test, value = "in" if test == "eq" else "not_in", frozenset([value])
     if isinstance(value, frozenset):
@@ -78,6 +85,30 @@ def compared(subject: Term, test: str, value: Any) -> Formula:
             return compared(subject.args[0], test, value)
         return compared(subject.args[0], "ge" if test == "gt" else "lt", value + timedelta(days=1))
     return Atom(subject, test, value)
+
+
+def _in_periods(subject: Term, test: str, value: Any) -> Formula | None:
+    parts = []
+    for each in value if isinstance(value, frozenset) else [value]:
+        if not (period := period_of(subject, each)):
+            return None
+        time, start, end = period
+        before, after = compared(time, "lt", start), compared(time, "ge", end)
+        begun, unfinished = compared(time, "ge", start), compared(time, "lt", end)
+        within, outside = joined(True, [begun, unfinished]), joined(False, [before, after])
+        cases = {"lt": before, "le": unfinished, "gt": after, "ge": begun, "eq": within, "in": within}
+        parts.append(cases.get(test, outside))
+    return joined(test == "not_in", parts)
+
+
+def _shift_of(term: Term) -> Decimal | None:
+    """The whole number that is added to a column of whole numbers."""
+    if term.op not in ("add", "sub") or not (column := term.args[0].variable) or column.family is not Family.INTEGER:
+        return None
+    amount = term.args[1].value
+    if not isinstance(amount, Decimal) or abs(amount.adjusted()) > 12 or amount % 1:
+        return None
+    return amount if term.op == "add" else -amount
 
 
 def _suited(subject: Term, value: Any) -> Any:
@@ -146,8 +177,17 @@ class Translator:
                 for conditions, result in term.branches()
                 for when, value in self._alternatives(result)
             ]
+        elif term.op == "number" and term.args[0].op in PREDICATES:
+            found = self._alternatives(term.args[0])
         elif term.op in FUNCTIONS and term.args:
             found = [(when, _applied(term, value)) for when, value in self._alternatives(term.args[0])]
+        elif (can_try(term) or term.op in OF_TIMES) and len(
+            varying := {each for each in term.args if each.variables()}
+        ) == 1:
+            found = [
+                (when, replace(term, args=tuple(value if each in varying else each for each in term.args)))
+                for when, value in self._alternatives(next(iter(varying)))
+            ]
         else:
             return [(True, term)]
         return found if len(found) <= _MOST_ALTERNATIVES else [(True, term)]
@@ -156,7 +196,7 @@ class Translator:
 def _applied(function: Term, value: Term) -> Term:
     if value == NULL or (function.op == "date" and value.variable and value.variable.family is Family.DATE):
         return value
-    return Term(function.op, (value, *function.args[1:]), function.value)
+    return Term(function.op, (value, *function.args[1:]), function.value, function.source)
 
 
 def _atom(left: Term, test: str, right: Term) -> Formula:

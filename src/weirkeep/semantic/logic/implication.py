@@ -1,11 +1,13 @@
 """Whether one condition follows from others. It looks for a row that shows otherwise.
 
 A column needs trying only with NULL, with each value that it is compared to, and with one value between each two.
+Any other function of a column is tried on the values that the column is compared to.
 What is not understood may be anything, so "it follows" is never said wrongly.
 """
 
 import math
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from datetime import datetime, timedelta
 from decimal import Decimal
 from itertools import pairwise
@@ -25,16 +27,21 @@ from weirkeep.semantic.logic.formulas import (
 from weirkeep.semantic.logic.functions import evaluated, root_of
 from weirkeep.semantic.logic.terms import FALSE, Term, TooComplexError, all_of
 from weirkeep.semantic.logic.times import midnight
+from weirkeep.semantic.logic.trying import UnknownValueError, tried
 from weirkeep.warehouse.structure import Family
 
 MOST_STEPS = 300_000
+_STEPS_IN_A_TRY = 100
+_MOST_VALUES_TRIED = 200
 _ZERO = Decimal(0)
 
 
 class Prover:
     """Its work is limited over its whole life, so take a new one for each statement."""
 
-    def __init__(self) -> None:
+    def __init__(self, dialect: str = "") -> None:
+        self._dialect = dialect
+        self._tries: dict[tuple[Term, Any], Formula] = {}
         self._translator = Translator()
         self._impossible: set[Formula] = set()
         self._steps = 0
@@ -42,11 +49,35 @@ class Prover:
     def implies(self, facts: Iterable[Term], goal: Term) -> bool:
         """The goal is true in every row in which the facts are."""
         holds = self._translator.holds
-        doubt = negated(holds(goal, True))
-        return not self._is_possible(joined(True, [doubt, holds(all_of(facts), True)]))
+        doubt = joined(True, [negated(holds(goal, True)), holds(all_of(facts), True)])
+        if not self._is_possible(doubt):
+            return True
+        results = list(self._results_in(doubt))
+        return bool(results) and not self._is_possible(joined(True, [doubt, *results]))
 
     def can_hold(self, facts: Iterable[Term]) -> bool:
         return not self.implies(facts, FALSE)
+
+    def _results_in(self, formula: Formula) -> Iterator[Formula]:
+        """What each function that is not understood gives, for NULL and for the values that its column is held to."""
+        atoms = list(self._atoms(formula))
+        sides = (side for atom in atoms for side in (atom.subject, atom.other) if isinstance(side, Term))
+        for term in dict.fromkeys(each for side in sides for each in (root_of(side), side) if each.args):
+            if len(variables := term.variables()) < 2:
+                column = variables[0].term if variables else None
+                values = dict.fromkeys(x for atom in atoms if atom.subject == column for x in _values(atom.other))
+                for value in [None, *values] if len(values) <= _MOST_VALUES_TRIED else ():
+                    yield self._result(term, column, value)
+
+    def _result(self, term: Term, column: Term | None, value: Any) -> Formula:
+        if (term, value) not in self._tries:
+            self._tries[term, value] = True
+            self._steps += _STEPS_IN_A_TRY
+            with suppress(UnknownValueError):
+                if isinstance(result := tried(term, value, self._dialect), str | Decimal | datetime | None):
+                    unless = negated(_is(column, value)) if column else False
+                    self._tries[term, value] = joined(False, [unless, _is(term, result)])
+        return self._tries[term, value]
 
     def _is_possible(self, formula: Formula) -> bool:
         if isinstance(formula, bool):
@@ -114,6 +145,10 @@ class Prover:
         self._steps += 1
         if self._steps > MOST_STEPS:
             raise TooComplexError
+
+
+def _is(term: Term, value: Any) -> Formula:
+    return Atom(term, "null") if value is None else Atom(term, "in", frozenset([value]))
 
 
 def _pair_given(atom: Atom, root: Term, value: Any, exact: bool) -> Formula:

@@ -1,11 +1,11 @@
 """Whether an expression already takes one amount off another."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from weirkeep.semantic.logic.implication import Prover
 from weirkeep.semantic.logic.sums import Addend, Opener, addends
-from weirkeep.semantic.logic.terms import ZERO, Term, all_of, any_of, call
+from weirkeep.semantic.logic.terms import ZERO, Term, all_of, any_of, call, unless
 
 ADDING_UP = ("sum", "avg")
 # Other names for them, which sqlglot has no class for.
@@ -46,3 +46,17 @@ def is_offset(
         if not prover.implies([*facts, *is_due, *gross.conditions, *part.conditions], any_of(matching)):
             return False
     return True
+
+
+def cases(
+    conditions: Sequence[Term], facts: Sequence[Term], prover: Prover, held: frozenset[Term] = frozenset()
+) -> Iterator[frozenset[Term]]:
+    """Each set of the conditions that some row, of which the facts are true, can meet while it fails the others."""
+    if not prover.can_hold(facts):
+        return
+    if not conditions:
+        yield held
+        return
+    first, *others = conditions
+    yield from cases(others, [*facts, first], prover, held | {first})
+    yield from cases(others, [*facts, unless(first)], prover, held)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal, InvalidOperation
-from functools import reduce
+from functools import partial, reduce
 
 from sqlglot import exp
 
@@ -12,15 +12,19 @@ from weirkeep.semantic.logic.building import (
     among,
     arithmetic,
     cast,
+    choice,
     coalesce,
     date_of,
     equal,
     interval,
+    lowered,
     modified,
     same_or_both_null,
 )
-from weirkeep.semantic.logic.terms import NULL, Term, all_of, any_of, call, constant
+from weirkeep.semantic.logic.patterns import as_like, as_regex, like
+from weirkeep.semantic.logic.terms import NULL, ONE, ZERO, Term, all_of, any_of, call, constant
 from weirkeep.semantic.logic.times import midnight
+from weirkeep.warehouse.structure import Family
 
 _COMPARISONS: dict[type[exp.Expr], Callable[[Term, Term], Term]] = {
     exp.EQ: equal,
@@ -42,12 +46,16 @@ class Reader:
     resolve: Callable[[exp.Expr], Term | None]
     now: datetime | None = None
     dialect: str = ""
+    # May give another term for a function's.
+    refine: Callable[[Term, exp.Expr], Term | None] = lambda *_: None
 
     def read(self, node: exp.Expr) -> Term:
         if (found := self.resolve(node)) is not None:
             return found
         if isinstance(node, exp.Paren | exp.Alias | exp.Where | exp.Having | exp.Qualify | exp.Ordered):
             return self.read(node.this)
+        if regex := as_regex(node, self.dialect):
+            return self.read(regex)
         return (
             self._literal(node) or self._condition(node) or self._choice(node) or self._time(node) or self._call(node)
         )
@@ -87,18 +95,21 @@ class Reader:
         if isinstance(node, exp.In) and node.expressions:
             return among(self.read(node.this), list(map(self.read, node.expressions)))
         if isinstance(node, exp.Is | exp.Like | exp.ILike):
-            left, right = self.read(node.this), self.read(node.expression)
-            like = "ilike" if self.dialect == "sqlite" else node.key
-            plain = same_or_both_null(left, right) if isinstance(node, exp.Is) else call(like, left, right)
-            return call("not", plain) if node.args.get("negate") else plain
+            kind = "ilike" if self.dialect == "sqlite" else node.key
+            test = same_or_both_null if isinstance(node, exp.Is) else partial(like, kind)
+            return self._comparison(
+                node, (lambda *sides: call("not", test(*sides))) if node.args.get("negate") else test
+            )
         return None
 
     def _comparison(self, node: exp.Expr, compare: Callable[[Term, Term], Term]) -> Term:
+        if any(map(_ignores_case, sides := (node.this, node.expression))):
+            return compare(*(lowered(self.read(each.this if _ignores_case(each) else each)) for each in sides))
         left, right = self.read(node.this), node.expression
         # sqlglot reads ALL(…) as a function, unless it holds a query.
         quantifier = right.name.lower() if isinstance(right, exp.Anonymous) else right.key
         listing = next(right.iter_expressions(), right).unnest() if quantifier in ("any", "all") else None
-        if isinstance(listing, exp.Array):
+        if isinstance(listing, exp.Array | exp.Tuple):
             return (any_of if quantifier == "any" else all_of)(compare(left, self.read(x)) for x in listing.expressions)
         return compare(left, self.read(right))
 
@@ -109,9 +120,9 @@ class Reader:
             for branch in node.args["ifs"]:
                 test = self.read(branch.this)
                 parts += [call("eq", subject, test) if subject else test, self.read(branch.args["true"])]
-            return call("case", *parts, self._or_null(node.args.get("default")))
+            return choice(*parts, self._or_null(node.args.get("default")))
         if isinstance(node, exp.If):
-            return call("case", self.read(node.this), *(self._or_null(node.args.get(key)) for key in ("true", "false")))
+            return choice(self.read(node.this), *(self._or_null(node.args.get(key)) for key in ("true", "false")))
         if isinstance(node, exp.Coalesce):
             return coalesce([self.read(each) for each in (node.this, *node.expressions)])
         if isinstance(node, exp.Nullif):
@@ -142,14 +153,43 @@ class Reader:
             return arithmetic(node.key, self.read(node.this), self.read(node.expression))
         if isinstance(node, exp.Dot) and isinstance(node.expression, exp.Identifier):
             return Term("dot", (self.read(node.this),), node.expression.name.casefold())
+        if isinstance(node, exp.Div):
+            return self._quotient(node)
         arguments = tuple(self.read(part) for part in node.iter_expressions())
         words = tuple(
             str(each).casefold() for each in node.args.values() if each and not isinstance(each, exp.Expr | list)
         )
-        return Term(node.key, arguments, words or None, node)
+        if node.key == "arraycontains" and arguments[0].op == "array" and arguments[0].args:
+            return among(arguments[1], list(arguments[0].args))
+        term = Term(node.key, arguments, words or None, node)
+        return (not words and as_like(node.key, arguments)) or self.refine(term, node) or term
+
+    def _quotient(self, node: exp.Div) -> Term:
+        """The same however it is kept from truncating, and from dividing by zero."""
+        divisor = node.expression.unnest()
+        if isinstance(divisor, exp.Nullif) and self.read(divisor.expression) == ZERO:
+            divisor = divisor.this
+        sides = self.read(node.this), self.read(divisor)
+        fractions = (x for x in node.find_all(exp.Cast, exp.Literal) if not x.is_int and not x.is_string)
+        truncates = node.args.get("typed") and not any(fractions) and all(map(_is_whole, sides))
+        return Term("div", tuple(map(_unwidened, sides)), "whole" if truncates else None)
 
     def _now_or(self, term: Term) -> Term:
         return constant(self.now) if self.now and term == constant("now") else term
 
     def _or_null(self, node: exp.Expr | None) -> Term:
         return self.read(node) if node else NULL
+
+
+def _ignores_case(node: exp.Expr) -> bool:
+    return isinstance(node, exp.Collate) and node.expression.name.lower() == "nocase"
+
+
+def _is_whole(term: Term) -> bool:
+    return all(each.family in (Family.INTEGER, Family.BOOLEAN) for each in term.variables())
+
+
+def _unwidened(term: Term) -> Term:
+    if term.op == "mul" and ONE in term.args:
+        return _unwidened(term.args[term.args[0] == ONE])
+    return _unwidened(term.args[0]) if term.op == "number" and term.value in ("DOUBLE", "DECIMAL") else term

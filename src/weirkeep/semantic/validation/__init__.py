@@ -11,8 +11,10 @@ from sqlglot import exp
 
 from weirkeep.core.refs import TableName
 from weirkeep.semantic.layer import Layer
+from weirkeep.semantic.logic.implication import Prover
 from weirkeep.semantic.logic.terms import TooComplexError
 from weirkeep.semantic.validation.aggregations import Aggregation, aggregations_in
+from weirkeep.semantic.validation.calls import with_plain_calls
 from weirkeep.semantic.validation.fan_out import check_fan_out
 from weirkeep.semantic.validation.knowledge import knowledge_of
 from weirkeep.semantic.validation.netted import NettingCheck
@@ -34,6 +36,7 @@ def validate_sql(
 ) -> Verdict:
     knowledge = knowledge_of(layer, connection)
     session = Session(layer, knowledge, now.replace(tzinfo=None), frozenset(waived), view_definition, analyse)
+    session.prover = Prover(session.dialect)
     try:
         _check(session, read_only_query(sql, session.dialect if session.dialect in DIALECTS else ""))
     except RefusedSqlError as error:
@@ -44,9 +47,9 @@ def validate_sql(
 
 
 def _check(session: Session, query: exp.Query) -> None:
-    result = analyse(query, Scope(session))
+    result = analyse(with_plain_calls(query, session), Scope(session))
     check_weeks(session, query)
-    aggregations = aggregations_in(result, session.prover)
+    aggregations = aggregations_in(result, session)
     for aggregation in aggregations:
         # What is said of a name that does not exist would only be noise.
         if not session.verdict.has("unknown_table"):

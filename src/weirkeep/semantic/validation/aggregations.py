@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from weirkeep.semantic.logic.implication import Prover
 from weirkeep.semantic.logic.sums import Addend, addends
-from weirkeep.semantic.logic.terms import FALSE, NULL, UNITED, ZERO, Term, TooComplexError, call, unless
+from weirkeep.semantic.logic.terms import FALSE, NULL, UNITED, ZERO, Term, TooComplexError, call, unless, unpadded
 from weirkeep.semantic.validation.dependencies import Closure
 from weirkeep.semantic.validation.differences import taken_out
 from weirkeep.semantic.validation.relations import UNPIVOTED, Aggregate, Member, Relation, Slot, slots_in
+from weirkeep.semantic.validation.scope import Session
 
 _MOST_VISITS = 100_000
 _NULL_IF_ANY_IS = ("add", "sub", "mul", "div", "number", "round", "abs", "cast", "date")
@@ -75,16 +75,24 @@ def _not_null(term: Term) -> Iterator[Term]:
         yield call("not", call("is_null", term))
 
 
-def aggregations_in(result: Relation, prover: Prover) -> list[Aggregation]:
-    finder = _Finder(prover)
+def _signed(term: Term, *, is_added: bool) -> Iterator[tuple[Term, bool]]:
+    if term.op in ("add", "sub"):
+        yield from _signed(term.args[0], is_added=is_added)
+        yield from _signed(term.args[1], is_added=is_added == (term.op == "add"))
+    else:
+        yield term, is_added
+
+
+def aggregations_in(result: Relation, session: Session) -> list[Aggregation]:
+    finder = _Finder(session)
     for term in (*(term for _, term in result.columns), *result.used):
         finder.visit(term, tuple(result.facts), None)
     return list(finder.found)
 
 
 class _Finder:
-    def __init__(self, prover: Prover) -> None:
-        self._prover = prover
+    def __init__(self, session: Session) -> None:
+        self._session = session
         self.found: dict[Aggregation, None] = {}
         self._visits = 0
 
@@ -103,13 +111,44 @@ class _Finder:
                 self.visit(result, (*facts, *conditions), added_by)
             for condition in term.args[:-1:2] if term.value != "coalesce" else ():
                 self.visit(condition, facts, None)
-        elif term.op == "sub" and (part := taken_out(term, self._prover)):
-            self.visit(term.args[0], (*facts, unless(part)), added_by)
-            # None of its rows is left in the result.
-            self.visit(term.args[1], (*facts, FALSE), added_by)
+        elif term.op in ("lt", "le") and any(x.is_constant for x in term.args) and self._asks_for_a_recent_row(term):
+            return
+        elif term.op == "sub":
+            self._visit_difference(term, facts, added_by)
         else:
             for argument in term.args:
-                self.visit(argument, facts, added_by if term.op in ("add", "sub", "number", "round") else None)
+                self.visit(argument, facts, added_by if term.op in ("add", "number", "round") else None)
+
+    def _asks_for_a_recent_row(self, comparison: Term) -> bool:
+        """`max(day) >= …` is how a rule's `within_days` is often written. Like an EXISTS, it adds nothing up."""
+        latest = next((x.aggregate for each in comparison.args if isinstance(x := unpadded(each).variable, Slot)), None)
+        time = unpadded(latest.arguments[0]).variable if latest and latest.kind == "max" and latest.keys else None
+        if not (isinstance(time, Slot) and time.use):
+            return False
+        entries = {each.entry.name for each in time.use.table.entries if each.entry.time == time.name}
+        rules = (rule.entry.has for rule in self._session.layer.rules.values())
+        return any(has and has.within_days and has.table in entries for has in rules)
+
+    def _visit_difference(self, term: Term, facts: tuple[Term, ...], added_by: tuple[Term, ...] | None) -> None:
+        """Each thing that is subtracted may be a part of one that is added, but no row can be taken out twice."""
+        signed = list(_signed(term, is_added=True))
+        gone: dict[int, list[Term]] = {at: [] for at, (_, is_added) in enumerate(signed) if is_added}
+        for less in (each for each, is_added in signed if not is_added):
+            for at, earlier in gone.items():
+                part = taken_out(self._session, signed[at][0], less, facts)
+                if part and not any(self._overlap(part, other) for other in earlier):
+                    earlier.append(part)
+                    # None of its rows is left in the result.
+                    self.visit(less, (*facts, FALSE), added_by)
+                    break
+            else:
+                self.visit(less, facts, added_by)
+        for at, parts in gone.items():
+            self.visit(signed[at][0], (*facts, *map(unless, parts)), added_by)
+
+    def _overlap(self, one: Term, other: Term) -> bool:
+        keyed = (call("not", call("is_null", slot.term)) for slot in slots_in(one, other))
+        return self._session.prover.can_hold([one, other, *keyed])
 
     def _enter(self, aggregate: Aggregate, outer: tuple[Term, ...], added_by: tuple[Term, ...] | None) -> None:
         if aggregate.is_window:

@@ -1,45 +1,118 @@
 """A total less a part of it, such as all tickets less the voided ones, takes in only the rows that are left."""
 
-from weirkeep.semantic.logic.implication import Prover
-from weirkeep.semantic.logic.terms import NULL, ONE, PADDED, ZERO, Term, all_of, call
-from weirkeep.semantic.validation.relations import Aggregate, Slot
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from weirkeep.catalog.lineage.graph import reachable
+from weirkeep.semantic.logic.terms import NULL, ONE, PADDED, ZERO, Term, all_of, call, unless, unpadded
+from weirkeep.semantic.validation.dependencies import Closure, dependencies_of, equalities
+from weirkeep.semantic.validation.relations import Aggregate, Slot, Use, slots_in
+from weirkeep.semantic.validation.scope import Session
 from weirkeep.semantic.validation.subqueries import moved
 
 
-def taken_out(difference: Term, prover: Prover) -> Term | None:
+class _Sum(NamedTuple):
+    aggregate: Aggregate
+    # The flags of the outer joins that bring it here.
+    flags: tuple[Term, ...] = ()
+
+
+def taken_out(session: Session, whole: Term, less: Term, facts: Sequence[Term]) -> Term | None:
     """What tells the total's rows that the part takes out again. None unless both add up the same values."""
-    total, part = map(_sum_behind, difference.args)
+    total, part = _sum_behind(whole), _sum_behind(less)
     if not (total and part):
         return None
-    (value, counted), (same, condition) = _added(total), _added(part)
-    if total.rows is not part.rows:
-        if any(each.keys or len(each.rows.members) != 1 or not each.rows.is_whole for each in (total, part)):
-            return None
-        own, other = total.rows.members[0].use, part.rows.members[0].use
-        if own.table is not other.table:
-            return None
-        same, condition = moved(same, other, own), moved(all_of([*part.rows.facts, condition]), other, own)
-        counted = all_of([*total.rows.facts, counted])
-    return condition if value == same and prover.implies([condition], counted) else None
+    (value, counted), (same, condition) = added_by(total.aggregate), added_by(part.aggregate)
+    if total.aggregate.rows is not part.aggregate.rows:
+        return _across_queries(session, total, part, facts)
+    if total.aggregate.keys != part.aggregate.keys or not session.prover.implies([condition], counted):
+        return None
+    if value == same:
+        return condition
+    inner = [*facts, *total.aggregate.rows.facts]
+    return taken_out(session, value, same, inner) if session.prover.implies([counted], condition) else None
 
 
-def _sum_behind(term: Term) -> Aggregate | None:
-    if term.op == "number":
-        return _sum_behind(term.args[0])
-    if term.op == "case" and (term.value == PADDED or (term.value == "coalesce" and term.args[2:] == (ZERO,))):
-        return _sum_behind(term.args[1])
+def _across_queries(session: Session, total: _Sum, part: _Sum, facts: Sequence[Term]) -> Term | None:
+    """The part must be of the total's very group, and is found only where the join's conditions hold."""
+    first, second = total.aggregate, part.aggregate
+    pairs = _same_tables(first, second)
+    if not (pairs and first.rows.is_whole and second.rows.is_whole):
+        return None
+
+    def ours(term: Term) -> Term:
+        for own, other in pairs:
+            term = moved(term, other, own)
+        return term
+
+    theirs = {other for _, other in pairs}
+    about_part = [x for x in all_of(facts).conjuncts() if any(slot.use in theirs for slot in slots_in(x))]
+    links = [each for flag in part.flags for each in session.matches.get(flag, [flag])] or about_part
+    found = all_of([*second.rows.facts, *links])
+    known = all_of([*facts, *(each for flag in total.flags for each in session.matches.get(flag, ())), found])
+    if not _are_one_group(first, second, known, ours):
+        return None
+    (value, counted), (same, condition) = added_by(first), added_by(second)
+    condition = ours(all_of([found, condition]))
+    keyed = [call("not", call("is_null", key)) for key in first.keys]
+    # A filter on a key holds of the whole group, whichever side has it.
+    of_group = [x for x in all_of(first.rows.facts).conjuncts() if Closure(first.keys, []).decides(x)]
+    if value != ours(same) or not session.prover.implies([condition, *of_group], all_of([*first.rows.facts, counted])):
+        return None
+    unmatched = [x for x in keyed if session.prover.can_hold([x.args[0], *first.rows.facts])]
+    if unmatched := [x for x in unmatched if not session.prover.can_hold([x.args[0], condition])]:
+        names = " or ".join(dict.fromkeys(slot.name for slot in slots_in(*unmatched) if slot.use))
+        session.verdict.note(f"If {names} is ever NULL, {second.text} is not taken off that group: NULLs do not join.")
+    return call("or", condition, *map(unless, unmatched))
+
+
+def _same_tables(total: Aggregate, part: Aggregate) -> list[tuple[Use, Use]]:
+    own, other = (
+        sorted((member.use for member in each.rows.members if member.distance < 2), key=lambda use: str(use.table.name))
+        for each in (total, part)
+    )
+    return list(zip(own, other, strict=True)) if [x.table.name for x in own] == [x.table.name for x in other] else []
+
+
+def _are_one_group(total: Aggregate, part: Aggregate, known: Term, ours: Callable[[Term], Term]) -> bool:
+    pairs = [pair for one, other in equalities(known) for pair in ((one, other), (other, one))]
+    for key in map(unpadded, total.keys):
+        equal = reachable([key], lambda term: (other for one, other in pairs if one == term))
+        if not any(each != key and ours(each) == key for each in equal):
+            return False
+    return Closure(total.keys, [*part.rows.dependencies, *dependencies_of(known)]).decides(*part.keys)
+
+
+def _sum_behind(term: Term) -> _Sum | None:
+    if term.op == "number" or (term.value == "coalesce" and term.args[2:] == (ZERO,)):
+        return _sum_behind(term.args[term.op == "case"])
+    if term.op == "case" and term.value == PADDED:
+        inner = _sum_behind(term.args[1])
+        return inner and inner._replace(flags=(term.args[0], *inner.flags))
     found = term.variable.aggregate if isinstance(term.variable, Slot) else None
-    return found if found and found.kind in ("sum", "count") and not (found.is_distinct or found.is_window) else None
+    is_additive = found and found.kind in ("sum", "count") and not found.is_window
+    return _Sum(found) if found and is_additive and (not found.is_distinct or _counts_keys(found)) else None
 
 
-def _added(aggregate: Aggregate) -> tuple[Term, Term]:
-    """What each row adds, and which rows do."""
+def _counts_keys(aggregate: Aggregate) -> bool:
+    """DISTINCT changes nothing, since no two rows share the value."""
+    rows = aggregate.rows
+    return aggregate.kind == "count" and Closure([_chosen(aggregate)[0]], rows.dependencies).decides(*rows.grain)
+
+
+def _chosen(aggregate: Aggregate) -> tuple[Term, list[Term]]:
     value, conditions = aggregate.arguments[0], list(aggregate.conditions)
     if value.op == "case" and not value.value:
         nothing = (NULL, ZERO) if aggregate.kind == "sum" else (NULL,)
         if len(branches := [each for each in value.branches() if each[1] not in nothing]) == 1:
             conditions += branches[0][0]
             value = branches[0][1]
+    return value, conditions
+
+
+def added_by(aggregate: Aggregate) -> tuple[Term, Term]:
+    """What each row adds, and which rows do."""
+    value, conditions = _chosen(aggregate)
     if aggregate.kind == "count":
         value, conditions = ONE, [*conditions, call("not", call("is_null", value))]
     elif value.op == "number" and value.args[0].op == "eq":

@@ -23,6 +23,8 @@ def check_fan_out(session: Session, aggregation: Aggregation) -> None:
     aggregate = aggregation.aggregate
     if aggregate.kind in _BLIND_TO_REPEATS or (aggregate.is_distinct and aggregate.kind not in ("sum", "avg")):
         return
+    if aggregate.is_distinct:
+        session.verdict.note(f"{aggregate.text} takes equal amounts of different rows only once.")
     shares = aggregation.shares()
     everything = Share([slot for share in shares for slot in share.slots], ())
     for share in shares:

@@ -6,14 +6,19 @@ from typing import NamedTuple
 from weirkeep.semantic.layer import Rule
 from weirkeep.semantic.logic.netting import ADDING_UP, is_offset, reshaped
 from weirkeep.semantic.logic.sums import Addend, addends
-from weirkeep.semantic.logic.terms import PADDED, UNITED, Term, all_of, unpadded
+from weirkeep.semantic.logic.terms import PADDED, UNITED, Term, all_of, unless, unpadded
 from weirkeep.semantic.own_columns import bound, value_of
 from weirkeep.semantic.rules import amount_of
 from weirkeep.semantic.validation.aggregations import Aggregation
+from weirkeep.semantic.validation.balance import Balance, Entry, balance_of
+from weirkeep.semantic.validation.dependencies import Closure
+from weirkeep.semantic.validation.entry_terms import term_of
 from weirkeep.semantic.validation.relations import Aggregate, Relation, Slot, Use, slots_in
-from weirkeep.semantic.validation.required import readable, term_of
+from weirkeep.semantic.validation.required import readable
 from weirkeep.semantic.validation.scope import Session
 from weirkeep.semantic.validation.waivers import is_waived
+
+_PICKING = ("min", "max", "anyvalue", "first", "last")
 
 
 class _Demand(NamedTuple):
@@ -50,21 +55,65 @@ class NettingCheck:
         return _Demand(rule, *(term_of(self.session, tree, own=use) for tree in trees))
 
     def _check_sum(self, parts: list[Addend], plain: list[Addend], demand: _Demand) -> None:
-        session = self.session
-        for part, gross in zip(parts, plain, strict=True):
-            sums = _sums_around(part)
-            if demand.column not in gross.factors or not sums or any(is_waived(session, demand.rule, x) for x in sums):
-                continue
-            facts = [demand.when, self._as_one(all_of(self._facts.get(sums[0], ())), only_of=part)]
-            if not is_offset(gross, demand.column, addends(demand.amount), plain, facts, session.prover):
-                self._refuse(demand.rule, sums[0])
+        session, amount = self.session, addends(demand.amount)
+        grosses = [at for at, each in enumerate(plain) if demand.column in each.factors and _sums_around(parts[at])]
+        bound_by = [
+            at for at in grosses if not any(is_waived(session, demand.rule, x) for x in _sums_around(parts[at]))
+        ]
+        added = {slot.use for at in grosses for slot in slots_in(*parts[at].factors) if slot.use}
+        entries = [self._entry(*pair, added) for pair in zip(parts, plain, strict=True)] if bound_by else []
+        for at in bound_by:
+            aggregate, gross = _sums_around(parts[at])[0], entries[at]
+            found = {balance_of(gross, demand.column, each, entries, demand.when, session.prover) for each in amount}
+            if "unknown" in found or grosses != bound_by:
+                is_net = is_offset(
+                    gross.addend, demand.column, amount, plain, [demand.when, *gross.facts], session.prover
+                )
+                found = {"even" if is_net else "short"}
+            if faults := sorted(found - {"even"}):
+                self._refuse(demand.rule, aggregate, faults[0])
+            else:
+                self._note_doubts(demand, aggregate, entries)
 
-    def _refuse(self, rule: Rule, aggregate: Aggregate) -> None:
+    def _entry(self, part: Addend, plain: Addend, added: set[Use]) -> Entry:
+        if not (sums := _sums_around(part)):
+            return Entry(plain, (), (), is_joined=True)
+        own = {slot.use for slot in slots_in(*part.factors) if slot.use}
+        chosen = tuple(self._as_one(each) for use in own for each in _filters_on(use, sums[0]))
+        facts = self._as_one(all_of(self._facts.get(sums[0], ())), only_of=part)
+        is_joined = any(member.use in added - own for each in sums for member in each.rows.members)
+        return Entry(plain, chosen, (facts,), is_joined)
+
+    def _refuse(self, rule: Rule, aggregate: Aggregate, fault: Balance) -> None:
         entry, dialect = rule.entry, self.session.dialect
         assert entry.net
-        cause = f"{aggregate.text} does not take {entry.net.subtract} off {entry.net.column} (rule {entry.name})."
-        fix = f"Subtract {readable(amount_of(entry.net, dialect), dialect)} from {entry.net.column}."
-        self.session.verdict.report("rule", f"{cause} {entry.description}".strip(), fix, entry.name)
+        column, amount = entry.net.column, entry.net.subtract
+        cause = {
+            "twice": f"{amount} is taken off {aggregate.text} more than once",
+            "elsewhere": f"What is taken off {aggregate.text} includes the {amount} of rows that it does not add up",
+        }.get(fault, f"{aggregate.text} does not take {amount} off {column}")
+        fix = f"Subtract {readable(amount_of(entry.net, dialect), dialect)} from {column}"
+        fix += "." if fault == "short" else " once, inside the same aggregate."
+        self.session.verdict.report(
+            "rule", f"{cause} (rule {entry.name}). {entry.description}".strip(), fix, entry.name
+        )
+
+    def _note_doubts(self, demand: _Demand, aggregate: Aggregate, entries: list[Entry]) -> None:
+        """Only the data can tell whether these matter."""
+        net, prover, verdict = demand.rule.entry.net, self.session.prover, self.session.verdict
+        assert net
+        column = demand.amount.variable
+        if column and column.nullable and any(self._as_one(x) == demand.amount for x in _spoilers(aggregate)):
+            verdict.note(
+                f"{aggregate.text} loses the whole of a row whose {net.subtract} is NULL. "
+                f"If it can be, write coalesce({net.subtract}, 0)."
+            )
+        taken = (each for each in entries if demand.amount in each.addend.factors)
+        if net.when and not all(prover.implies([*each.facts, each.counts], demand.when) for each in taken):
+            verdict.note(
+                f"{net.subtract} comes off every row here, and by the rule {demand.rule.entry.name} only where "
+                f"{net.when}. The two agree if the other rows have none."
+            )
 
     def _sums_in(self, term: Term) -> Iterator[list[Addend]]:
         """The term multiplied out, and each part of it that cannot be, such as a divisor."""
@@ -81,6 +130,8 @@ class NettingCheck:
         if term.op == "case" and term.value in (UNITED, PADDED):
             return [each for result in term.args[1::2] for each in addends(result, self._opened)]
         aggregate = term.variable.aggregate if isinstance(term.variable, Slot) else None
+        if one := _one_rows_value(term):
+            return addends(one, self._opened)
         if not aggregate or aggregate.kind not in ADDING_UP:
             return reshaped(term, self._opened)
         kind, within = Term(aggregate.kind), Addend(conditions=(*aggregate.conditions, Term("within", value=aggregate)))
@@ -102,6 +153,41 @@ class NettingCheck:
             return None
 
         return (term if only_of else unpadded(term)).rewritten(replacement)
+
+
+def _one_rows_value(term: Term) -> Term | None:
+    """What an aggregate passes on unchanged: the max() of a value that its group shares, or a list's items in turn."""
+    is_spread = term.op == "explode" and term.args
+    slot = (term.args[0] if is_spread else term).variable
+    if not (isinstance(slot, Slot) and (aggregate := slot.aggregate)):
+        return None
+    if is_spread:
+        return aggregate.arguments[0] if aggregate.kind == "arrayagg" else None
+    value, rows = aggregate.arguments[0], aggregate.rows
+    return value if aggregate.kind in _PICKING and Closure(aggregate.keys, rows.dependencies).decides(value) else None
+
+
+def _filters_on(use: Use, aggregate: Aggregate) -> Iterator[Term]:
+    """The conditions on that table alone. One on a key is left out, since a join by the key may pass it on."""
+    flags = [flag for member in aggregate.rows.members if member.use is use for flag in member.present]
+    is_one_row = Closure(aggregate.keys, aggregate.rows.dependencies).decides(use.row)
+    by_keys, waiting = Closure([use.row] if is_one_row else aggregate.keys, []), list(aggregate.rows.facts)
+    while waiting:
+        for part in waiting.pop().conjuncts():
+            if part.op == "or" and len(part.args) == 2 and part.args[0] in map(unless, flags):
+                waiting.append(part.args[1])
+            elif all(getattr(x, "use", None) is use for x in unpadded(part).variables()) and not by_keys.decides(part):
+                yield part
+
+
+def _spoilers(aggregate: Aggregate) -> Iterator[Term]:
+    """What is subtracted inside it so that a NULL makes the whole difference NULL."""
+    waiting = [unpadded(aggregate.arguments[0])]
+    while waiting:
+        if (term := waiting.pop()).op in ("add", "sub"):
+            yield from term.args
+        if term.op != "case" or term.value != "coalesce":
+            waiting += term.args
 
 
 def _inputs(term: Term) -> tuple[Term, ...]:

@@ -57,7 +57,7 @@ def analyse(node: exp.Expr, scope: Scope) -> Relation:
         return relation
     count = limit and (limit.args.get("count") or limit.args.get("expression"))
     is_one = isinstance(count, exp.Literal) and count.name == "1"
-    return replace(relation, is_whole=False, grain=() if is_one else relation.grain)
+    return replace(relation.cut(), grain=() if is_one else relation.grain)
 
 
 def _names_an_output(node: exp.Expr) -> bool:

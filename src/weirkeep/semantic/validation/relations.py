@@ -118,6 +118,10 @@ class Relation:
             used=[padded(flag, term) for term in self.used],
         )
 
+    def cut(self) -> "Relation":
+        """With only some of its rows, as after a LIMIT. Which ones is a fact that nothing else implies."""
+        return replace(self, facts=[*self.facts, new_flag()], is_whole=False)
+
     def members_at(self, distance: int) -> list[Member]:
         return [member._replace(distance=max(member.distance, distance)) for member in self.members]
 

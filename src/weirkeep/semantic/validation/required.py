@@ -1,7 +1,6 @@
 """Holds aggregates against the `require` and `has` rules of their tables."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from sqlglot import Dialect, exp
 
@@ -11,11 +10,9 @@ from weirkeep.semantic.logic.terms import FALSE, Term, all_of, any_of, call, unl
 from weirkeep.semantic.own_columns import bound
 from weirkeep.semantic.rules import condition_of, related_condition
 from weirkeep.semantic.validation.aggregations import Aggregation
-from weirkeep.semantic.validation.relations import Member, Relation, Use, slots_in
-from weirkeep.semantic.validation.scope import Item, Scope, Session
-from weirkeep.semantic.validation.tables import relation_of
-from weirkeep.semantic.validation.values import Values
-from weirkeep.semantic.validation.verdict import Verdict
+from weirkeep.semantic.validation.entry_terms import term_of
+from weirkeep.semantic.validation.relations import Member, Use, slots_in
+from weirkeep.semantic.validation.scope import Session
 from weirkeep.semantic.validation.waivers import is_waived
 from weirkeep.warehouse.trees import Tree
 
@@ -100,13 +97,6 @@ def _ways_to_hold(session: Session, rule: Rule, use: Use, members: list[Member])
             for key in use.table.keys:
                 same = (call("eq", use.columns[name].term, twin.use.columns[name].term) for name in key)
                 yield all_of([*twin.present, *same, term_of(session, condition, own=twin.use)])
-
-
-def term_of(session: Session, tree: Tree, **uses: Use) -> Term:
-    """A rule's SQL, on the rows that its aliases name."""
-    quiet = replace(session, verdict=Verdict())
-    scope = Scope(quiet, items=[Item(alias, relation_of(use, session)) for alias, use in uses.items()])
-    return Values(scope, Relation()).read(tree)
 
 
 def _sparing_nulls(term: Term) -> Term:

@@ -36,6 +36,8 @@ class Session:
     analyse: Callable[[exp.Expr, "Scope"], Relation]
     verdict: Verdict = field(default_factory=Verdict)
     prover: Prover = field(default_factory=Prover)
+    # By the flag of a join or a subquery that may find no row, what a row must meet to be found.
+    matches: dict[Term, list[Term]] = field(default_factory=dict)
     # The flags of subqueries, by their meaning.
     flags: dict[Term, Term] = field(default_factory=dict)
     unread_views: dict[TableName, None] = field(default_factory=dict)

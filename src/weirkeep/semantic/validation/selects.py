@@ -8,6 +8,8 @@ from sqlglot import exp
 from weirkeep.semantic.logic.terms import ONE, Term, all_of
 from weirkeep.semantic.validation.calendars import as_calendar, is_calendar
 from weirkeep.semantic.validation.dependencies import Closure, dependencies_of, dependency
+from weirkeep.semantic.validation.expansion import expanded
+from weirkeep.semantic.validation.grouping import check_grouped
 from weirkeep.semantic.validation.relations import Output, Relation, Slot, new_flag, new_identity, padded, slots_in
 from weirkeep.semantic.validation.scope import Scope
 from weirkeep.semantic.validation.sources import Sources
@@ -22,10 +24,13 @@ _GROUPING_SETS = (exp.Rollup, exp.Cube, exp.GroupingSets)
 class Select:
     def __init__(self, node: exp.Select, scope: Scope) -> None:
         self.node, self.scope, self.session = node, scope, scope.session
-        self.aliases = {self.session.key(e.args["alias"]): e.this for e in node.expressions if isinstance(e, exp.Alias)}
+        self.aliases: dict[str, exp.Expr] = {}
         # What each value of the ungrouped rows has become by grouping.
         self._grouped: dict[Term, Term] = {}
         self._by_keys: Closure | None = None
+        self._keys_grouped: list[Term] = []
+        # All that is worked out after the grouping.
+        self._after: list[Term] = []
 
     def relation(self) -> Relation:
         values = self._after_grouping(self._joined_and_filtered())
@@ -36,6 +41,8 @@ class Select:
         ordering = replace(values, aliases=self.aliases, aliases_first=True)
         ordered_by = self.node.args["order"].expressions if self.node.args.get("order") else ()
         order = [ordering.read(each.this) for each in ordered_by if each.name.upper() != "ALL"]
+        if values.ungrouped and not (self.node.args.get("group") or exp.Group()).args.get("all"):
+            check_grouped(self.scope, [*self._after, *order], self._keys_grouped, values.ungrouped)
         rows = replace(values.rows.copy(), columns=columns, open=self._open())
         rows.used += order
         if is_calendar(self.node, rows):
@@ -44,7 +51,7 @@ class Select:
             return rows
         if on := distinct.args.get("on"):
             rows.dependencies.append(dependency((self._key(each, ordering) for each in _flat(on)), rows.grain))
-            return replace(rows, is_whole=False)
+            return rows.cut()
         return without_duplicates(rows)
 
     def _values(self, rows: Relation) -> Values:
@@ -60,6 +67,9 @@ class Select:
             sources.add(join.this, join)
         for lateral in self.node.args.get("laterals") or ():
             sources.add(lateral)
+        self.node = expanded(self.node, self.scope)
+        named = (each for each in self.node.expressions if isinstance(each, exp.Alias))
+        self.aliases = {self.session.key(each.args["alias"]): each.this for each in named}
         where = self.node.args.get("where")
         return sources.finish(self._values(sources.rows).read(where) if where else all_of([]))
 
@@ -69,6 +79,7 @@ class Select:
         if not self.node.args.get("group") and not any(each and groups_rows(each, dialect) for each in clauses):
             return values
         keys = dict(self._keys(replace(values, aliases=self.aliases)))
+        self._keys_grouped = list(keys)
         always = tuple(key for key, is_rolled_up in keys.items() if not is_rolled_up)
         self._grouped = {key: padded(new_flag(), key) if is_rolled_up else key for key, is_rolled_up in keys.items()}
         self._by_keys, group = Closure(always, rows.dependencies), new_identity()
@@ -111,6 +122,7 @@ class Select:
         """A column that is not grouped by has the value of any one row, so it says nothing of the others."""
         if not (by_keys := self._by_keys) or not values.ungrouped:
             return term
+        self._after.append(term)
         own = {member.use for member in values.ungrouped.members}
 
         def replacement(part: Term) -> Term | None:
@@ -123,7 +135,11 @@ class Select:
     def _filtered(self, values: Values, clause: str) -> Values:
         if not (node := self.node.args.get(clause)):
             return values
-        condition = self._in_group(values.read(node), values)
+        # Here a name is an alias, unless it is that of a column which is grouped by.
+        keyed = {name for name, term in self.scope.everything() if term in self._keys_grouped}
+        aliases = {name: each for name, each in values.aliases.items() if name not in keyed}
+        reading = replace(values, aliases=aliases, aliases_first=True) if values.ungrouped else values
+        condition = self._in_group(reading.read(node), values)
         rows = replace(values.rows.copy(), is_whole=False)
         rows.facts.append(condition)
         rows.used.append(condition)

@@ -74,6 +74,7 @@ class Sources:
             ties.append(dependency(left.grain, right.grain))
         has_left, has_right = new_flag(), new_flag()
         unmatched = unless_found(left, right, [on], has_right) if side == "LEFT" else []
+        self.scope.session.matches |= {has_left: [*left.facts, on], has_right: [*right.facts, on]}
         if side in ("RIGHT", "FULL"):
             left = self._padded(left, before, has_left)
         if side in ("LEFT", "FULL"):

@@ -85,7 +85,8 @@ def _scalar(relation: Relation, inner: Scope, rows: Relation) -> Term:
     looked_up = replace(relation, members=relation.members_at(2), dependencies=list(relation.dependencies))
     looked_up.dependencies += [dependency(inner.borrowed, relation.grain), *correlation(relation, inner)]
     if relation.grain or relation.members:
-        looked_up = looked_up.only_when(new_flag())
+        looked_up = looked_up.only_when(flag := new_flag())
+        inner.session.matches[flag] = [all_of(relation.facts)]
     rows.absorb(looked_up)
     return looked_up.columns[0].term
 

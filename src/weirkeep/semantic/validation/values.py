@@ -10,6 +10,7 @@ from weirkeep.semantic.logic.netting import ADDING_UP_AS
 from weirkeep.semantic.logic.reading import Reader
 from weirkeep.semantic.logic.terms import ONE, Term
 from weirkeep.semantic.validation.dependencies import dependency
+from weirkeep.semantic.validation.lists import folded
 from weirkeep.semantic.validation.relations import Aggregate, Relation, Slot
 from weirkeep.semantic.validation.scope import Scope
 from weirkeep.semantic.validation.subqueries import subquery_term
@@ -21,9 +22,10 @@ _POSITIONAL = {*_NUMBERING, "lag", "lead", "firstvalue", "lastvalue", "nthvalue"
 _OTHER_AGGREGATES = {
     **ADDING_UP_AS,
     **dict.fromkeys(("count_star", "count_big"), "count"),
-    **dict.fromkeys(("arbitrary", "every", "arg_max_null", "arg_min_null"), "anyvalue"),
+    **dict.fromkeys(("arbitrary", "every", "arg_max_null", "arg_min_null", "bitstring_agg"), "anyvalue"),
     **dict.fromkeys(("product", "geomean", "geometric_mean", "mad", "entropy", "histogram", "wavg", "std"), "other"),
     **dict.fromkeys(("jsonb_agg", "json_agg", "json_group_array", "json_arrayagg", "map_agg", "weighted_avg"), "other"),
+    **dict.fromkeys(("kurtosis_pop", "sem", "reservoir_quantile", "histogram_exact", "jsonb_object_agg"), "other"),
 }
 
 
@@ -68,13 +70,22 @@ class Values:
     aliases: Mapping[str, exp.Expr] = field(default_factory=dict)
     windows: Mapping[str, exp.Window] = field(default_factory=dict)
     aliases_first: bool = False
-    _terms: dict[int, Term] = field(default_factory=dict)
+    # Each with its node, which is kept so that no other can come to have its id.
+    _terms: dict[int, tuple[exp.Expr, Term]] = field(default_factory=dict)
 
     def read(self, node: exp.Expr) -> Term:
         # An alias must stand for the very term that its column has.
         if id(node) not in self._terms:
-            self._terms[id(node)] = Reader(self._resolve, self.scope.session.now, self.scope.session.dialect).read(node)
-        return self._terms[id(node)]
+            session = self.scope.session
+            self._terms[id(node)] = node, Reader(self._resolve, session.now, session.dialect, self._refine).read(node)
+        return self._terms[id(node)][1]
+
+    def _refine(self, term: Term, node: exp.Expr) -> Term | None:
+        return folded(term, lambda: self._text(node))
+
+    def _text(self, node: exp.Expr) -> str:
+        text = one_line(node.sql(self.scope.session.dialect, comments=False))
+        return text if len(text) <= 80 else f"{text[:77]}…"
 
     def _resolve(self, node: exp.Expr) -> Term | None:
         if isinstance(node, exp.Star) or (isinstance(node, exp.Column) and node.is_star):
@@ -86,6 +97,9 @@ class Values:
         if isinstance(node, exp.Filter | exp.WithinGroup) or aggregate_kind(node, self.scope.session.dialect):
             inside = replace(self, rows=self.ungrouped or self.rows, aliases_first=False)
             return Slot(row=self.group, aggregate=inside._aggregate(node, self.keys, is_window=False)).term
+        if isinstance(node, exp.Columns):
+            cause = f"{self._text(node)} cannot be followed where it stands."
+            self.scope.session.verdict.report("unchecked", cause, "Name the columns.")
         if isinstance(node, exp.Comprehension | exp.Columns | exp.Placeholder | exp.Parameter | exp.Rand):
             return Slot().term
         return subquery_term(node, self.scope, self.rows, self.read)
@@ -114,8 +128,7 @@ class Values:
         dialect = self.scope.session.dialect
         if (kind := aggregate_kind(function, dialect) or "other") == "countif":
             kind, conditions, arguments = "count", [*conditions, *arguments], []
-        text = one_line(node.sql(dialect, comments=False))
-        text = text if len(text) <= 80 else f"{text[:77]}…"
+        text = self._text(node)
         return Aggregate(kind, text, (*arguments,) or (ONE,), (*conditions,), self.rows, keys, is_distinct, is_window)
 
     def _window(self, node: exp.Window) -> Term:

@@ -13,6 +13,7 @@ Kind = Literal[
     "unknown_table",
     "unknown_column",
     "ambiguous_column",
+    "ungrouped_column",
     "rule",
     "fan_out",
     "bad_join",

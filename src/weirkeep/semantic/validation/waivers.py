@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from sqlglot import exp
-
 from weirkeep.semantic.layer import Layer, Measure, Rule
-from weirkeep.semantic.logic.terms import Term
+from weirkeep.semantic.logic.terms import ONE, Term
 from weirkeep.semantic.measures import inputs_of
 from weirkeep.semantic.own_columns import bound
+from weirkeep.semantic.validation.differences import added_by
+from weirkeep.semantic.validation.entry_terms import term_of
 from weirkeep.semantic.validation.relations import Aggregate, Output, slots_in
 from weirkeep.semantic.validation.scope import Session
 
@@ -49,12 +49,19 @@ def _aggregates(term: Term) -> Iterator[Aggregate]:
 
 
 def _computes(session: Session, aggregate: Aggregate, measure: Measure) -> bool:
-    """It is one of the measure's functions, on the same columns of the same table."""
+    """It is one of the measure's functions, on the same columns of the same table and on no other rows."""
     table = session.layer.tables[measure.entry.table or ""]
-    if not any(member.use.table.name == table.structure.name for member in aggregate.rows.members):
-        return False
-    own = {slot.name for slot in slots_in(*aggregate.arguments) if slot.use}
+    tree = bound(table, measure.entry.sql or "", session.dialect, "own", within=("",))
+    uses = (member.use for member in aggregate.rows.members if member.use.table.name == table.structure.name)
     return any(
-        function.key in (aggregate.kind, "countif") and {each.name for each in function.find_all(exp.Column)} <= own
-        for function in bound(table, measure.entry.sql or "", session.dialect, "t").find_all(exp.AggFunc)
+        _is_like(session, aggregate, each) for use in uses for each in _aggregates(term_of(session, tree, own=use))
     )
+
+
+def _is_like(session: Session, aggregate: Aggregate, model: Aggregate) -> bool:
+    (value, condition), (wanted, required) = added_by(aggregate), added_by(model)
+    kinds = {
+        "count" if each.kind == "sum" and x == ONE else each.kind for each, x in ((aggregate, value), (model, wanted))
+    }
+    facts = [*aggregate.rows.facts, condition]
+    return len(kinds) == 1 and set(slots_in(wanted)) <= set(slots_in(value)) and session.prover.implies(facts, required)
