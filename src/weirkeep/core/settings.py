@@ -23,6 +23,8 @@ class ModelSettings(Section):
     timeout_seconds: Seconds = 60
     retries: int = Field(2, ge=0, le=10)
     token_budget: int = Field(500_000, gt=0)
+    max_input_characters: int = Field(100_000, ge=2000)
+    max_images: int = Field(8, ge=1, le=500)
 
 
 class ScanSettings(Section):
