@@ -102,6 +102,7 @@ def test_a_required_condition_holds_where_it_is_implied(validator, required, con
         ("postgres", "status NOT SIMILAR TO 'void.*'", False),
         ("postgres", "status NOT LIKE ALL (ARRAY['void%', 'x'])", True),
         ("postgres", "status NOT LIKE ANY (ARRAY['void%', 'x'])", False),
+        ("postgres", "status <> ALL ('{test, voided}'::text[])", True),
         ("mysql", "status NOT REGEXP '^VOI+D'", True),
         ("trino", "NOT regexp_like(status, 'voi?d')", True),
     ],

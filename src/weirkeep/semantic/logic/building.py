@@ -21,6 +21,13 @@ def choice(*parts: Term) -> Term:
     return call("case", *parts)
 
 
+def field_of(struct: Term, name: str) -> Term:
+    for pair in struct.args if struct.op == "struct" else ():
+        if pair.source and pair.op == "propertyeq" and pair.source.name.casefold() == name.casefold():
+            return pair.args[1]
+    return Term("dot", (struct,), name.casefold())
+
+
 def lowered(text: Term) -> Term:
     if text.is_constant and isinstance(text.value, str):
         return constant(text.value.lower())

@@ -1,5 +1,6 @@
 """From sqlglot's trees to terms. The many spellings of a condition become a few operations."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
@@ -16,11 +17,13 @@ from weirkeep.semantic.logic.building import (
     coalesce,
     date_of,
     equal,
+    field_of,
     interval,
     lowered,
     modified,
     same_or_both_null,
 )
+from weirkeep.semantic.logic.functions import FUNCTIONS, evaluated
 from weirkeep.semantic.logic.patterns import as_like, as_regex, like
 from weirkeep.semantic.logic.terms import NULL, ONE, ZERO, Term, all_of, any_of, call, constant
 from weirkeep.semantic.logic.times import midnight
@@ -109,6 +112,7 @@ class Reader:
         # sqlglot reads ALL(…) as a function, unless it holds a query.
         quantifier = right.name.lower() if isinstance(right, exp.Anonymous) else right.key
         listing = next(right.iter_expressions(), right).unnest() if quantifier in ("any", "all") else None
+        listing = _as_array(listing) if listing else None
         if isinstance(listing, exp.Array | exp.Tuple):
             return (any_of if quantifier == "any" else all_of)(compare(left, self.read(x)) for x in listing.expressions)
         return compare(left, self.read(right))
@@ -152,7 +156,7 @@ class Reader:
         if isinstance(node, exp.Add | exp.Sub):
             return arithmetic(node.key, self.read(node.this), self.read(node.expression))
         if isinstance(node, exp.Dot) and isinstance(node.expression, exp.Identifier):
-            return Term("dot", (self.read(node.this),), node.expression.name.casefold())
+            return field_of(self.read(node.this), node.expression.name)
         if isinstance(node, exp.Div):
             return self._quotient(node)
         arguments = tuple(self.read(part) for part in node.iter_expressions())
@@ -162,6 +166,9 @@ class Reader:
         if node.key == "arraycontains" and arguments[0].op == "array" and arguments[0].args:
             return among(arguments[1], list(arguments[0].args))
         term = Term(node.key, arguments, words or None, node)
+        is_fixed = node.key in FUNCTIONS and arguments and all(each.is_constant for each in arguments)
+        if is_fixed and (result := evaluated(term, arguments[0], arguments[0].value)) is not None:
+            return constant(result)
         return (not words and as_like(node.key, arguments)) or self.refine(term, node) or term
 
     def _quotient(self, node: exp.Div) -> Term:
@@ -179,6 +186,14 @@ class Reader:
 
     def _or_null(self, node: exp.Expr | None) -> Term:
         return self.read(node) if node else NULL
+
+
+def _as_array(node: exp.Expr) -> exp.Expr:
+    """PostgreSQL also writes one as text, in braces."""
+    node = node.this if isinstance(node, exp.Cast) and node.to.is_type(exp.DType.ARRAY) else node
+    if node.is_string and re.fullmatch(r"\{[^{}\"\\]+\}", node.name) and "null" not in node.name.lower():
+        return exp.Array(expressions=[exp.Literal.string(each.strip()) for each in node.name[1:-1].split(",")])
+    return node
 
 
 def _ignores_case(node: exp.Expr) -> bool:

@@ -24,7 +24,8 @@ _SAME_EVERYWHERE = frozenset(
     translate reverse right left substring splitpart split trim lower upper initcap length dpipe concat concatws ascii
     unicode md5 levenshtein startswith endswith contains prefix suffix array arraycontains arrayposition arrayoverlaps
     arraycontainsall arraycontainedby list_has_any list_has_all list_value bracket slice strlen abs sign mod mul floor
-    ceil year month day quarter""".split()  # noqa: SIM905
+    ceil year month day quarter strip_accents nfc_normalize pad regexpextractall regexpsplit regexpinstr arraysize
+    arraytostring stringtoarray""".split()  # noqa: SIM905
 )
 _LONGEST = 1000
 
@@ -52,7 +53,7 @@ def _value(term: Term, value: Any, dialect: str) -> Any:
         is_whole = isinstance(given, Decimal) and given == given.to_integral_value() and given.adjusted() < 18
         return int(given) if is_whole else given
     if term.source and can_try(term):
-        return _answer(_with_values(term, term.source, value, dialect))
+        return worked_out(_with_values(term, term.source, value, dialect))
     if term.op == "cast" and term.value in ("TEXT", "VARCHAR") and _family(term.args[0]) is Family.INTEGER:
         return None if value is None else str(_value(term.args[0], value, dialect))
     if term.op in FUNCTIONS and not term.value:
@@ -80,6 +81,8 @@ def _with_values(term: Term, source: exp.Expr, value: Any, dialect: str) -> exp.
             given = _value(argument, value, dialect)
             if len(repr(given)) > _LONGEST or not isinstance(given, str | int | Decimal | date | list | None):
                 raise UnknownValueError
+            if isinstance(node, exp.Pad) and isinstance(given, int | Decimal) and given > _LONGEST:
+                raise UnknownValueError
             part.replace(exp.convert(given))
         elif len(part.name) > _LONGEST or (dialect == "postgres" and "\\b" in part.name.lower()):
             # There it is a backspace, and not the edge of a word.
@@ -89,7 +92,7 @@ def _with_values(term: Term, source: exp.Expr, value: Any, dialect: str) -> exp.
     return node
 
 
-def _answer(node: exp.Expr) -> Any:
+def worked_out(node: exp.Expr) -> Any:
     try:
         row = _row(f"SELECT {node.sql('duckdb', copy=False, unsupported_level=ErrorLevel.RAISE)}")
     except (SqlglotError, ValueError):

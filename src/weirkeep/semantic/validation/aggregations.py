@@ -2,16 +2,31 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import permutations
 from typing import NamedTuple
 
 from weirkeep.semantic.logic.sums import Addend, addends
-from weirkeep.semantic.logic.terms import FALSE, NULL, UNITED, ZERO, Term, TooComplexError, call, unless, unpadded
+from weirkeep.semantic.logic.terms import (
+    FALSE,
+    NULL,
+    UNITED,
+    ZERO,
+    Term,
+    TooComplexError,
+    all_of,
+    call,
+    constant,
+    unless,
+    unpadded,
+)
 from weirkeep.semantic.validation.dependencies import Closure
 from weirkeep.semantic.validation.differences import taken_out
 from weirkeep.semantic.validation.relations import UNPIVOTED, Aggregate, Member, Relation, Slot, slots_in
 from weirkeep.semantic.validation.scope import Session
 
 _MOST_VISITS = 100_000
+# Marks what is true of the rows that a subtraction leaves.
+_LEFT = "left"
 _NULL_IF_ANY_IS = ("add", "sub", "mul", "div", "number", "round", "abs", "cast", "date")
 
 
@@ -37,7 +52,7 @@ class Aggregation:
     def shares(self) -> list[Share]:
         aggregate = self.aggregate
         if aggregate.kind == "sum" and not aggregate.is_distinct:
-            parts = addends(aggregate.arguments[0])
+            parts = _uncancelled(addends(aggregate.arguments[0]))
         else:
             others = aggregate.arguments[1:]
             parts = [each.times(Addend(factors=others)) for each in _results(aggregate.arguments[0], aggregate.kind)]
@@ -67,6 +82,16 @@ def _results(term: Term, kind: str) -> Iterator[Addend]:
         yield Addend(factors=(term,))
 
 
+def _uncancelled(parts: list[Addend]) -> list[Addend]:
+    """`x - CASE WHEN … THEN x END` takes in only the rows where the condition fails."""
+    for whole, less in permutations(parts, 2):
+        is_opposite = (whole.coefficient, whole.factors) == (-less.coefficient, less.factors)
+        if is_opposite and less.conditions and not whole.conditions:
+            left = whole._replace(conditions=(unless(all_of(less.conditions)),))
+            return _uncancelled([left, *(each for each in parts if each is not whole and each is not less)])
+    return parts
+
+
 def _not_null(term: Term) -> Iterator[Term]:
     if term.op in _NULL_IF_ANY_IS:
         for argument in term.args:
@@ -79,6 +104,8 @@ def _signed(term: Term, *, is_added: bool) -> Iterator[tuple[Term, bool]]:
     if term.op in ("add", "sub"):
         yield from _signed(term.args[0], is_added=is_added)
         yield from _signed(term.args[1], is_added=is_added == (term.op == "add"))
+    elif term.op == "mul" and term.args[0] == constant(-1):
+        yield from _signed(term.args[1], is_added=not is_added)
     else:
         yield term, is_added
 
@@ -113,11 +140,11 @@ class _Finder:
                 self.visit(condition, facts, None)
         elif term.op in ("lt", "le") and any(x.is_constant for x in term.args) and self._asks_for_a_recent_row(term):
             return
-        elif term.op == "sub":
+        elif term.op in ("add", "sub"):
             self._visit_difference(term, facts, added_by)
         else:
             for argument in term.args:
-                self.visit(argument, facts, added_by if term.op in ("add", "number", "round") else None)
+                self.visit(argument, facts, added_by if term.op in ("number", "round") else None)
 
     def _asks_for_a_recent_row(self, comparison: Term) -> bool:
         """`max(day) >= …` is how a rule's `within_days` is often written. Like an EXISTS, it adds nothing up."""
@@ -144,7 +171,7 @@ class _Finder:
             else:
                 self.visit(less, facts, added_by)
         for at, parts in gone.items():
-            self.visit(signed[at][0], (*facts, *map(unless, parts)), added_by)
+            self.visit(signed[at][0], (*facts, *(Term("and", (unless(part),), _LEFT) for part in parts)), added_by)
 
     def _overlap(self, one: Term, other: Term) -> bool:
         keyed = (call("not", call("is_null", slot.term)) for slot in slots_in(one, other))
@@ -154,7 +181,7 @@ class _Finder:
         if aggregate.is_window:
             # A later filter takes no row out of a window, unless it takes the whole partition.
             partition = Closure(aggregate.keys, [])
-            outer = tuple(part for fact in outer for part in fact.conjuncts() if partition.decides(part))
+            outer = tuple(x for fact in outer for x in fact.conjuncts() if fact.value == _LEFT or partition.decides(x))
         skips_nulls = aggregate.kind not in ("arrayagg", "other")
         known = _not_null(aggregate.arguments[0]) if skips_nulls else ()
         facts = tuple(dict.fromkeys((*outer, *aggregate.rows.facts, *aggregate.conditions, *known)))

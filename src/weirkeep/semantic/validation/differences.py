@@ -15,16 +15,18 @@ class _Sum(NamedTuple):
     aggregate: Aggregate
     # The flags of the outer joins that bring it here.
     flags: tuple[Term, ...] = ()
+    # What partitions and orders its window.
+    window: tuple[Term, ...] = ()
 
 
 def taken_out(session: Session, whole: Term, less: Term, facts: Sequence[Term]) -> Term | None:
     """What tells the total's rows that the part takes out again. None unless both add up the same values."""
     total, part = _sum_behind(whole), _sum_behind(less)
-    if not (total and part):
+    if not (total and part) or (total.aggregate.is_window, total.window) != (part.aggregate.is_window, part.window):
         return None
     (value, counted), (same, condition) = added_by(total.aggregate), added_by(part.aggregate)
     if total.aggregate.rows is not part.aggregate.rows:
-        return _across_queries(session, total, part, facts)
+        return None if total.aggregate.is_window else _across_queries(session, total, part, facts)
     if total.aggregate.keys != part.aggregate.keys or not session.prover.implies([condition], counted):
         return None
     if value == same:
@@ -89,9 +91,10 @@ def _sum_behind(term: Term) -> _Sum | None:
     if term.op == "case" and term.value == PADDED:
         inner = _sum_behind(term.args[1])
         return inner and inner._replace(flags=(term.args[0], *inner.flags))
-    found = term.variable.aggregate if isinstance(term.variable, Slot) else None
-    is_additive = found and found.kind in ("sum", "count") and not found.is_window
-    return _Sum(found) if found and is_additive and (not found.is_distinct or _counts_keys(found)) else None
+    if not (isinstance(slot := term.variable, Slot) and (found := slot.aggregate)):
+        return None
+    is_additive = found.kind in ("sum", "count") and (not found.is_distinct or _counts_keys(found))
+    return _Sum(found, window=slot.inputs) if is_additive else None
 
 
 def _counts_keys(aggregate: Aggregate) -> bool:

@@ -1,11 +1,14 @@
 """DuckDB's COLUMNS(…) and `* LIKE …`, written out as one expression for each column that they choose."""
 
+import re
 from collections.abc import Iterator
+from contextlib import suppress
 
 from sqlglot import exp
 
 from weirkeep.semantic.logic.reading import Reader
 from weirkeep.semantic.logic.terms import call, constant
+from weirkeep.semantic.logic.trying import UnknownValueError, worked_out
 from weirkeep.semantic.validation.scope import Scope
 
 _NAME_TESTS = (exp.Like, exp.ILike, exp.Glob, exp.SimilarTo, exp.RegexpFullMatch)
@@ -34,7 +37,22 @@ def _choices(node: exp.Expr) -> Iterator[exp.Expr]:
 
 def _outputs(node: exp.Expr, scope: Scope) -> Iterator[exp.Expr]:
     for name, new in _copies(node, scope):
-        yield exp.alias_(new.unalias(), node.alias.replace("\\0", name) or name, quoted=True) if name else new
+        yield exp.alias_(new.unalias(), _alias(node, name), quoted=True) if name else new
+
+
+def _alias(node: exp.Expr, name: str) -> str:
+    """A backslash and a digit stand for that group of the pattern, and 0 for the whole name."""
+    pattern = next(_choices(node)).this
+
+    def group(found: re.Match[str]) -> str:
+        with suppress(UnknownValueError):
+            if found[1] != "0" and pattern.is_string:
+                return str(
+                    worked_out(exp.func("regexp_extract", exp.convert(name), pattern, found[1], dialect="duckdb"))
+                )
+        return name
+
+    return re.sub(r"\\(\d)", group, node.alias) or name
 
 
 def _copies(node: exp.Expr, scope: Scope) -> list[tuple[str, exp.Expr]]:

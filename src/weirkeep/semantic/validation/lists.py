@@ -2,9 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial, reduce
 
+from weirkeep.semantic.logic.building import coalesce
 from weirkeep.semantic.logic.netting import ADDING_UP_AS
-from weirkeep.semantic.logic.terms import PADDED, Term
+from weirkeep.semantic.logic.terms import PADDED, ZERO, Term, call
 from weirkeep.semantic.validation.relations import Slot, padded
 
 _LENGTHS = ("length", "arraysize")
@@ -14,7 +16,7 @@ _AGGREGATES = {
     *("sum", "avg", "count", "median", "product", "mode", "mad", "sem", "entropy", "histogram", "kurtosis"),
     *("skewness", "stddev_pop", "stddev_samp", "var_pop", "var_samp"),
 }
-_KEEPING_ITEMS = ("sortarray", "arraysort", "arrayreverse", "arraycompact", "list_reverse", "cast")
+_KEEPING_ITEMS = ("sortarray", "arraysort", "arrayreverse", "arraycompact", "arrayfilter", "transform", "cast")
 
 
 def folded(term: Term, text: Callable[[], str]) -> Term | None:
@@ -34,8 +36,11 @@ def _as(kind: str, items: Term, text: Callable[[], str]) -> Term | None:
         return inner and padded(items.args[0], inner)
     if items.op in _KEEPING_ITEMS:
         return _as(kind, items.args[0], text)
-    if not (isinstance(slot := items.variable, Slot) and slot.aggregate and slot.aggregate.kind == "arrayagg"):
+    if items.op == "array" and kind == "sum" and not any(getattr(x, "items", None) for x in items.variables()):
+        return reduce(partial(call, "add"), (coalesce([each, ZERO]) for each in items.args), ZERO)
+    slot = (items.args[0] if items.op == "array" and items.args else items).variable
+    listed = (slot.items or slot.aggregate) if isinstance(slot, Slot) else None
+    if not (isinstance(slot, Slot) and listed and listed.kind == "arrayagg"):
         return None
-    listed = slot.aggregate
     aggregate = replace(listed, kind=kind, text=text(), arguments=listed.arguments[:1], waives=set())
-    return replace(slot, aggregate=aggregate).term
+    return replace(slot, aggregate=aggregate, items=None).term

@@ -20,6 +20,8 @@ class Slot(Variable):
     row: Term | None = None
     use: "Use | None" = None
     aggregate: "Aggregate | None" = None
+    # For ARRAY(SELECT …), the rows that it lists. They are aggregated only if a function of the list does so.
+    items: "Aggregate | None" = None
     # What it was made from in a way that is not followed.
     inputs: tuple[Term, ...] = ()
     # It tells its row from all others.

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import reduce
 
 from sqlglot import exp
 
@@ -10,6 +11,7 @@ from weirkeep.core.errors import did_you_mean
 from weirkeep.core.refs import TableName
 from weirkeep.core.wording import listed
 from weirkeep.semantic.layer import Layer
+from weirkeep.semantic.logic.building import field_of
 from weirkeep.semantic.logic.implication import Prover
 from weirkeep.semantic.logic.terms import Term
 from weirkeep.semantic.own_columns import definition_of, value_of
@@ -140,7 +142,7 @@ class Scope:
         return term
 
     def _with_fields(self, term: Term, fields: list[exp.Expr]) -> Term:
-        return Term("dot", (term,), ".".join(each.name.casefold() for each in fields)) if fields else term
+        return reduce(field_of, (each.name for each in fields), term)
 
     def _refuse_ambiguity(self, name: exp.Expr) -> None:
         key = self.session.key(name)

@@ -71,6 +71,8 @@ class Select:
         named = (each for each in self.node.expressions if isinstance(each, exp.Alias))
         self.aliases = {self.session.key(each.args["alias"]): each.this for each in named}
         where = self.node.args.get("where")
+        if where and groups_rows(where, self.session.dialect):
+            self.session.verdict.report("syntax", "WHERE cannot hold an aggregate.", "Move that condition to HAVING.")
         return sources.finish(self._values(sources.rows).read(where) if where else all_of([]))
 
     def _after_grouping(self, rows: Relation) -> Values:

@@ -159,6 +159,8 @@ class Sources:
         relation, values = opaque(SERIES), Values(inner, self.rows)
         arguments = [values.read(each) for each in body.iter_expressions() if each.arg_key in ("this", "expressions")]
         relation.used += arguments
+        if any(slot.aggregate and slot.aggregate.kind == "arrayagg" for slot in slots_in(*arguments)):
+            self.scope.session.verdict.note("What is done with the items of a list that FROM spreads is not checked.")
         relation.dependencies.append(
             dependency(relation.grain, (each.row for each in slots_in(*arguments) if each.use and each.row))
         )

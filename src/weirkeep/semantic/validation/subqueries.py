@@ -5,10 +5,11 @@ from dataclasses import replace
 
 from sqlglot import exp
 
-from weirkeep.semantic.logic.terms import Term, all_of, any_of, call, unless
+from weirkeep.semantic.logic.building import among
+from weirkeep.semantic.logic.terms import ONE, UNITED, Term, all_of, any_of, call, unless
 from weirkeep.semantic.validation.dependencies import dependency
 from weirkeep.semantic.validation.joins import check_keys
-from weirkeep.semantic.validation.relations import Dependency, Relation, Slot, Use, new_flag, slots_in
+from weirkeep.semantic.validation.relations import Aggregate, Dependency, Relation, Slot, Use, new_flag, slots_in
 from weirkeep.semantic.validation.scope import Scope
 from weirkeep.warehouse.structure import Family
 
@@ -28,16 +29,36 @@ def subquery_term(node: exp.Expr, scope: Scope, rows: Relation, read: Callable[[
     inner = scope.inner()
     relation = scope.session.analyse(node, inner)
     if isinstance(node.parent, exp.Any | exp.All | exp.Array) or not relation.columns:
-        return Slot(inputs=(*relation.used, *(term for _, term in relation.columns))).term
+        terms = tuple(term for _, term in relation.columns)
+        items = Aggregate("arrayagg", "", terms[:1] or (ONE,), (), relation, (), is_distinct=False, is_window=False)
+        return Slot(inputs=(*relation.used, *terms), items=items).term
     return _scalar(relation, inner, rows)
 
 
 def _among(value: Term, query: exp.Expr, scope: Scope, rows: Relation) -> Term:
     relation = scope.session.analyse(query, scope.inner())
+    if options := _constants_of(relation, scope):
+        return among(value, options)
     pairs = zip(value.args if value.op == "tuple" else [value], relation.columns, strict=False)
     equal = [call("eq", one, other.term) for one, other in pairs]
     check_keys(scope.session, all_of(equal))
     return exists(scope, rows, relation, equal, Slot(family=Family.BOOLEAN).term)
+
+
+def _constants_of(relation: Relation, scope: Scope) -> list[Term]:
+    """The values of a query that only lists them, by VALUES, a union or unnest()."""
+    if relation.members or len(relation.columns) != 1:
+        return []
+    term, facts = relation.columns[0].term, list(all_of(relation.facts).conjuncts())
+    if isinstance(slot := term.variable, Slot):
+        options = slot.inputs if len(facts) == 1 and relation.grain in ((), (slot.row,)) else ()
+    elif term.value == UNITED:
+        is_unfiltered = scope.session.prover.implies([any_of(term.args[:-1:2])], all_of(facts))
+        options = term.args[1::2] if is_unfiltered else ()
+    else:
+        is_spread = term.op == "explode" and term.args[0].op == "array"
+        options = () if facts or relation.grain else term.args[0].args if is_spread else (term,)
+    return list(options) if all(each.is_constant for each in options) else []
 
 
 def exists(scope: Scope, rows: Relation, relation: Relation, conditions: list[Term], flag: Term) -> Term:
