@@ -6,6 +6,7 @@ from weirkeep.core.alert_settings import Destinations, WebUrl
 from weirkeep.core.console_settings import ConsoleSettings
 from weirkeep.core.declarations import Declaration
 from weirkeep.core.entity_settings import EntitySettings
+from weirkeep.core.graph_settings import GraphSettings
 from weirkeep.core.lineage_settings import LineageSettings
 from weirkeep.core.network_settings import NetworkSettings
 from weirkeep.core.policy_settings import IncidentSettings, MaintenanceWindow, Ownership, PolicySettings
@@ -57,5 +58,6 @@ class Settings(Section):
     network: NetworkSettings = Field(default_factory=NetworkSettings)
     semantic: SemanticSettings = Field(default_factory=SemanticSettings)
     entities: EntitySettings = Field(default_factory=EntitySettings)
+    graph: GraphSettings = Field(default_factory=GraphSettings)
     console: ConsoleSettings = Field(default_factory=ConsoleSettings)
     workspace: WorkspaceSettings = Field(default_factory=WorkspaceSettings)

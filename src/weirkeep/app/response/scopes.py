@@ -7,9 +7,10 @@ from weirkeep.app.project import Project
 from weirkeep.app.response.connection_scope import ConnectionScope
 from weirkeep.app.response.scope import ResponseScope, WatchedScope
 from weirkeep.core.errors import NotFoundError
-from weirkeep.core.refs import ALL_CONNECTORS, Ref, RefKind
+from weirkeep.core.refs import ALL_CONNECTORS, KNOWLEDGE_GRAPH, Ref, RefKind
 from weirkeep.runtime.definitions import current_definitions
 from weirkeep.runtime.findings import has_findings
+from weirkeep.store.tables.graph import namespaces
 
 # As text, the name of a connection.
 Where = str | Ref | ResponseScope
@@ -35,7 +36,21 @@ def _connectors(project: Project) -> ResponseScope:
     return ConnectorScope(project, ALL_CONNECTORS)
 
 
-_PARTS: Mapping[Ref, _Part] = {ALL_CONNECTORS: _Part(has_connectors, _connectors)}
+def has_graph(project: Project) -> bool:
+    with project.store.read() as transaction:
+        return transaction.execute(namespaces.select().limit(1)).first() is not None
+
+
+def _graph(project: Project) -> ResponseScope:
+    from weirkeep.app.knowledge.scope import GraphScope
+
+    return GraphScope(project, KNOWLEDGE_GRAPH)
+
+
+_PARTS: Mapping[Ref, _Part] = {
+    ALL_CONNECTORS: _Part(has_connectors, _connectors),
+    KNOWLEDGE_GRAPH: _Part(has_graph, _graph),
+}
 
 
 def all_scopes(project: Project) -> list[ResponseScope]:

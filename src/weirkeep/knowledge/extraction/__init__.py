@@ -1,0 +1,1 @@
+"""Finds entities and relationships in records and in text. Nothing here is stored."""

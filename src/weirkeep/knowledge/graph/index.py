@@ -1,0 +1,112 @@
+"""Finds a mention's candidates by their blocking keys, and counts how rare each term is."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping
+
+import sqlalchemy as sa
+
+from weirkeep.knowledge.graph.facts import Named, hashed
+from weirkeep.knowledge.graph.namespaces import parts
+from weirkeep.knowledge.resolution import blocking_keys, terms
+from weirkeep.store.database import Transaction, dialect_insert
+from weirkeep.store.tables.graph import key_counts, keys
+
+# A key that more entities share says too little to be worth reading.
+MOST_HOLDERS = 100
+MOST_CANDIDATES = 12
+
+_COUNTS = key_counts.select().where(key_counts.c.key.in_(sa.bindparam("keys", expanding=True)))
+_HOLDERS = keys.select().where(keys.c.key.in_(sa.bindparam("keys", expanding=True)))
+_HELD = _HOLDERS.where(keys.c.entity_id == sa.bindparam("entity"))
+
+
+class Index:
+    """For one transaction. What is added shows at once, and is written by `save`."""
+
+    def __init__(self, transaction: Transaction, namespace: str) -> None:
+        self._transaction, self._namespace = transaction, namespace
+        self._counts: dict[int, int] = {}
+        self._holders: dict[int, list[int]] = {}
+        self._added: defaultdict[int, set[int]] = defaultdict(set)
+        self._keys: dict[str, frozenset[int]] = {}
+
+    def keys_of(self, named: Named) -> frozenset[int]:
+        if (found := self._keys.get(named.identity)) is None:
+            found = frozenset(hashed(self._namespace, "key", key) for key in blocking_keys(named.mention))
+            self._keys[named.identity] = found
+        return found
+
+    def held_by(self, mentions: Iterable[Named]) -> set[int]:
+        return {key for named in mentions for key in (*self.keys_of(named), *map(self._term, terms(named.mention)))}
+
+    def prepare(self, mentions: Collection[Named]) -> None:
+        """Reads at once all that these will need."""
+        self._read_counts(self.held_by(mentions))
+        wanted = {key for named in mentions for key in self.keys_of(named)} - self._holders.keys()
+        self._holders |= {key: [] for key in wanted if self._counts[key] <= MOST_HOLDERS}
+        for part in parts([key for key in wanted if 0 < self._counts[key] <= MOST_HOLDERS]):
+            for key, entity in self._transaction.execute(_HOLDERS, {"keys": part}).all():
+                self._holders[key].append(entity)
+
+    def candidates(self, named: Named, most: int = MOST_CANDIDATES) -> list[int]:
+        """Of a prepared mention. A key counts for more, the fewer share it."""
+        shared: defaultdict[int, float] = defaultdict(float)
+        for key in sorted(self.keys_of(named)):
+            if (holders := self._holders.get(key)) and len(holders) <= MOST_HOLDERS:
+                share = len(holders) ** -0.5
+                for entity in holders:
+                    shared[entity] += share
+        return sorted(sorted(shared), key=shared.__getitem__, reverse=True)[:most]
+
+    def holders_of_ids(self, named: Named) -> list[int]:
+        """Of a prepared mention: the entities that have one of its external ids."""
+        return sorted({entity for key in self.keys_of(named.nameless) for entity in self._holders.get(key, ())})
+
+    def counts(self, terms: Collection[str]) -> Mapping[str, int]:
+        hashes = {term: self._term(term) for term in terms}
+        self._read_counts(hashes.values())
+        return {term: self._counts[key] for term, key in hashes.items() if self._counts[key]}
+
+    def add(self, entity: int, named: Named, *, is_new: bool) -> None:
+        """Of a prepared mention."""
+        gained = self.held_by([named]) - self._added[entity]
+        if gained and not is_new:
+            gained -= set(self._transaction.scalars(_HELD, {"keys": list(gained), "entity": entity}))
+        self._added[entity] |= gained
+        for key in gained:
+            self._counts[key] += 1
+            if key in self._holders:
+                self._holders[key].append(entity)
+
+    def save(self) -> None:
+        self._write([(key, entity) for entity, gained in self._added.items() for key in gained], [])
+        self._added.clear()
+
+    def regroup(self, before: Mapping[int, Iterable[Named]], after: Mapping[int, Iterable[Named]]) -> None:
+        """Writes what a merge or an undo has changed. Each maps entities to all their mentions."""
+        old, new = (
+            {(key, e) for e, held in groups.items() for key in self.held_by(held)} for groups in (before, after)
+        )
+        self._write(new - old, old - new)
+
+    def _write(self, gained: Collection[tuple[int, int]], lost: Collection[tuple[int, int]]) -> None:
+        transaction, changes = self._transaction, Counter(key for key, _ in gained)
+        changes.subtract(key for key, _ in lost)
+        if lost:
+            gone = keys.delete().where(keys.c.key == sa.bindparam("k"), keys.c.entity_id == sa.bindparam("e"))
+            transaction.execute(gone, [{"k": key, "e": entity} for key, entity in lost])
+        if gained:
+            rows = [{"key": key, "entity_id": entity} for key, entity in sorted(gained)]
+            transaction.execute(dialect_insert(transaction, keys).on_conflict_do_nothing(), rows)
+        if rows := [{"key": key, "holders": change} for key, change in sorted(changes.items()) if change]:
+            new = dialect_insert(transaction, key_counts)
+            summed = {"holders": key_counts.c.holders + new.excluded.holders}
+            transaction.execute(new.on_conflict_do_update(index_elements=["key"], set_=summed), rows)
+
+    def _term(self, term: str) -> int:
+        return hashed(self._namespace, "term", term)
+
+    def _read_counts(self, wanted: Iterable[int]) -> None:
+        for part in parts({key for key in wanted if key not in self._counts}):
+            self._counts |= dict.fromkeys(part, 0)
+            self._counts.update(self._transaction.execute(_COUNTS, {"keys": part}).tuples().all())

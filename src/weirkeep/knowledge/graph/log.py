@@ -1,0 +1,35 @@
+"""The discovery log: what each load added."""
+
+from typing import Any
+
+import sqlalchemy as sa
+
+from weirkeep.core.wording import counted
+from weirkeep.knowledge.graph.reading import RELATIONSHIPS, Reader
+from weirkeep.knowledge.graph.records import Counts, Discovery
+from weirkeep.store.tables.graph import mentions, relationships
+
+_SHOWN = 10
+
+
+def discovery_of(reader: Reader, load: sa.Row[Any]) -> Discovery:
+    founded = sa.select(mentions.c.id).filter_by(load_id=load.id).where(mentions.c.id == mentions.c.entity_id)
+    added = RELATIONSHIPS.where(relationships.c.load_id == load.id).order_by(relationships.c.id)
+    details = {
+        "id": f"load_{load.id}",
+        "summary": summary_of(Counts(**load.counts)),
+        "entities": reader.entities(reader.transaction.scalars(founded.order_by("id").limit(_SHOWN))),
+        "relationships": reader.relationships(added.limit(_SHOWN)),
+    }
+    return Discovery.model_validate(load._asdict() | load.counts | details)
+
+
+def summary_of(counts: Counts) -> str:
+    pieces = [
+        (counts.new_entities, "new entity", "new entities"),
+        (counts.merged, "new mention of a known entity", "new mentions of known entities"),
+        (counts.new_relationships, "new relationship", ""),
+        (counts.changed_relationships, "amended relationship", ""),
+        (counts.doubtful, "doubtful match for the inbox", "doubtful matches for the inbox"),
+    ]
+    return (", ".join(counted(*piece) for piece in pieces if piece[0]) or "Nothing new") + "."

@@ -1,0 +1,71 @@
+"""A namespace's version, and the lock that lets one transaction at a time change it."""
+
+import os
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from typing import TypeVar
+
+import sqlalchemy as sa
+
+from weirkeep.knowledge.graph.records import Namespace
+from weirkeep.knowledge.resolution import Weights
+from weirkeep.store.database import Transaction, count_rows, dialect_insert
+from weirkeep.store.tables.graph import entities, namespaces, relationships
+
+Item = TypeVar("Item")
+
+
+@dataclass
+class Change:
+    """A transaction that holds a namespace."""
+
+    transaction: Transaction
+    namespace: str
+    actor: str
+    now: datetime
+
+    def __post_init__(self) -> None:
+        held = namespaces.select().filter_by(name=self.namespace).with_for_update()
+        if not (row := self.transaction.execute(held).first()):
+            new = {"name": self.namespace, "token": os.urandom(8).hex(), "version": 0, "mentions": 0, "learned_from": 0}
+            self.transaction.execute(dialect_insert(self.transaction, namespaces).on_conflict_do_nothing(), new)
+            row = self.transaction.execute(held).one()
+        self._row = row
+
+    @cached_property
+    def version(self) -> int:
+        """Asking for it moves the namespace on, once."""
+        version: int = self._row.version + 1
+        self.transaction.execute(namespaces.update().filter_by(name=self.namespace), {"version": version})
+        return version
+
+    @property
+    def weights(self) -> Weights:
+        return Weights.model_validate_json(self._row.weights) if self._row.weights else Weights()
+
+
+def version_of(transaction: Transaction, namespace: str) -> int:
+    return transaction.scalar(sa.select(namespaces.c.version).filter_by(name=namespace)) or 0
+
+
+def namespace_names(transaction: Transaction) -> Sequence[str]:
+    return transaction.scalars(sa.select(namespaces.c.name).where(namespaces.c.version > 0).order_by("name")).all()
+
+
+def describe_namespace(transaction: Transaction, name: str) -> Namespace:
+    row = transaction.execute(namespaces.select().filter_by(name=name)).first()
+    return Namespace(
+        name=name,
+        version=row.version if row else 0,
+        mentions=row.mentions if row else 0,
+        entities=count_rows(transaction, sa.select(entities.c.id).filter_by(namespace=name, merged=False)),
+        relationships=count_rows(transaction, sa.select(relationships.c.id).filter_by(namespace=name)),
+    )
+
+
+def parts(items: Collection[Item], size: int = 5000) -> Iterator[list[Item]]:
+    """A statement takes only so many values."""
+    held = list(items)
+    return (held[start : start + size] for start in range(0, len(held), size))

@@ -1,0 +1,1 @@
+"""Copies of the graph outside the state: Neo4j, GraphML and CSV."""
