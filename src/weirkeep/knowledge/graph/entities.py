@@ -20,7 +20,9 @@ _MOST_ALIASES = 100
 _MOST_COMPARED = 25
 
 _ALL = mentions.select().where(mentions.c.entity_id.in_(sa.bindparam("ids", expanding=True))).order_by("id")
-_place = sa.func.row_number().over(mentions.c.entity_id, (mentions.c.has_ids.desc(), mentions.c.id))
+_place = sa.func.row_number().over(
+    partition_by=mentions.c.entity_id, order_by=(mentions.c.has_ids.desc(), mentions.c.id)
+)
 _ranked = _ALL.add_columns(_place.label("place")).order_by(None).subquery()
 _SOME = sa.select(_ranked).where(_ranked.c.place <= _MOST_COMPARED).order_by(_ranked.c.id)
 
