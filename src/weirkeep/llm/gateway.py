@@ -23,6 +23,8 @@ from weirkeep.llm.redaction import without_key
 FIRST_WAIT_SECONDS = 0.5
 LONGEST_WAIT_SECONDS = 30.0
 BYTES_PER_TOKEN = 4
+# Servers scale an image down, so its cost has little to do with its bytes.
+TOKENS_PER_IMAGE = 1500
 
 
 class BudgetError(WeirkeepError):
@@ -70,8 +72,8 @@ class Gateway:
             request["tools"] = list(tools)
             if must_answer:
                 request["tool_choice"] = "none"
-        estimate = _estimated_tokens(request)
-        self._check_budget(estimate)
+        estimate = _estimated_tokens(request | {"messages": [_without_images(each) for each in messages]})
+        self.check_budget(estimate)
         reply = self._send(request)
         self.usage = Usage(
             self.usage.calls + 1,
@@ -80,7 +82,7 @@ class Gateway:
         )
         return reply
 
-    def _check_budget(self, needed: int) -> None:
+    def check_budget(self, needed: int) -> None:
         if self.usage.tokens + needed > self._settings.token_budget:
             raise BudgetError(
                 f"The budget of {counted(self._settings.token_budget, 'token')} is too small: "
@@ -113,6 +115,13 @@ class Gateway:
         if detail := one_line(without_key(failure.detail, self._client.api_key), 300).rstrip("."):
             cause += f": {detail}"
         return (UnavailableError if failure.transient else InvalidInputError)(f"{cause}.", failure.fix)
+
+
+def _without_images(message: Message) -> Message:
+    if not isinstance(parts := message.get("content"), list):
+        return message
+    stand_in = " " * TOKENS_PER_IMAGE * BYTES_PER_TOKEN
+    return {**message, "content": [stand_in if "image_url" in part else part for part in parts]}
 
 
 def _estimated_tokens(content: Json) -> int:

@@ -1,5 +1,6 @@
 """What passes between an agent and a model, and its form in the chat completions protocol."""
 
+import base64
 import json
 from dataclasses import dataclass
 from typing import Any
@@ -7,6 +8,8 @@ from typing import Any
 from weirkeep.core.records import Json
 
 Message = Json
+# Text, or a list of texts and images.
+Content = str | list[Json]
 
 
 @dataclass(frozen=True)
@@ -32,8 +35,16 @@ def system_message(text: str) -> Message:
     return {"role": "system", "content": text}
 
 
-def user_message(text: str) -> Message:
-    return {"role": "user", "content": text}
+def user_message(content: Content) -> Message:
+    return {"role": "user", "content": content}
+
+
+def text_part(text: str) -> Json:
+    return {"type": "text", "text": text}
+
+
+def image_part(media_type: str, data: bytes) -> Json:
+    return {"type": "image_url", "image_url": {"url": f"data:{media_type};base64,{base64.b64encode(data).decode()}"}}
 
 
 def assistant_message(reply: Reply) -> Message:

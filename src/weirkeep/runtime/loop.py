@@ -3,7 +3,7 @@
 import json
 import logging
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
@@ -13,6 +13,7 @@ from weirkeep.core.errors import WeirkeepError
 from weirkeep.core.wording import counted
 from weirkeep.llm.gateway import Gateway
 from weirkeep.llm.messages import (
+    Content,
     Message,
     Reply,
     ToolCall,
@@ -47,9 +48,15 @@ class Agent(Generic[Answer]):
     answer: type[Answer]
     # A round is one request to the model.
     most_rounds: int
+    # Whether an answer that is not valid may still be corrected when no round is left.
+    repairs_late: bool = False
+    # The field that takes the whole reply, if that is prose and not JSON.
+    prose: str | None = None
+    # Given the conversation after each round of calls, to shorten in place. Without it, long results are cut.
+    fit: Callable[[list[Message]], None] | None = None
 
 
-def run_agent(agent: Agent[Answer], task: str, gateway: Gateway) -> Answer:
+def run_agent(agent: Agent[Answer], task: Content, gateway: Gateway) -> Answer:
     """Raises the gateway's errors and `NoAnswerError`. What goes wrong in a tool is told to the model instead."""
     messages = [system_message(agent.instructions), user_message(task)]
     offered = [
@@ -62,14 +69,19 @@ def run_agent(agent: Agent[Answer], task: str, gateway: Gateway) -> Answer:
         messages.append(assistant_message(reply))
         if not reply.tool_calls:
             try:
-                return _read_answer(reply, agent.answer)
+                return _read_answer(reply, agent)
             except NoAnswerError as error:
-                if not (may_repair and rounds_left):
+                if not (may_repair and (rounds_left or agent.repairs_late)):
                     raise
                 may_repair = False
-                messages.append(user_message(f"{error.cause} Reply with only the corrected JSON object."))
+                wanted = "Answer again." if agent.prose else "Reply with only the corrected JSON object."
+                messages.append(user_message(f"{error.cause} {wanted}"))
+                if not rounds_left:
+                    return _read_answer(gateway.ask(messages, offered, must_answer=True), agent)
         elif rounds_left:
             messages += _results(agent, reply)
+            if agent.fit:
+                agent.fit(messages)
             if rounds_left == 1:
                 messages.append(user_message(_LAST_ROUND))
     raise NoAnswerError(f"The model gave no answer within {counted(agent.most_rounds, 'round')}.", _BETTER_MODEL)
@@ -79,7 +91,8 @@ def _results(agent: Agent[Answer], reply: Reply) -> Iterator[Message]:
     # Servers refuse a conversation in which any call is left without a result.
     too_many = _error(f"Not run: at most {MOST_CALLS_PER_ROUND} tools can be called at once.")
     for position, call in enumerate(reply.tool_calls):
-        yield tool_message(call, _cut(_result(agent, call)) if position < MOST_CALLS_PER_ROUND else too_many)
+        result = _result(agent, call) if position < MOST_CALLS_PER_ROUND else too_many
+        yield tool_message(call, result if agent.fit else _cut(result))
 
 
 def _result(agent: Agent[Answer], call: ToolCall) -> str:
@@ -106,22 +119,24 @@ def _cut(result: str) -> str:
     return f"{result[:MOST_RESULT_CHARACTERS]}\n{notice}"
 
 
-def _read_answer(reply: Reply, answer: type[Answer]) -> Answer:
+def _read_answer(reply: Reply, agent: Agent[Answer]) -> Answer:
     problem = ""
+    text = re.sub(r"\A\s*<think>.*?(</think>|\Z)", "", reply.text, flags=re.DOTALL).strip()
     # From the end, since a model that drafts aloud puts its conclusion last.
-    for candidate in reversed(list(_json_objects(reply.text))):
+    for candidate in reversed(list(_json_objects(text))):
         try:
-            return answer.model_validate_json(candidate)
+            return agent.answer.model_validate_json(candidate)
         except ValidationError as error:
             problem = problem or problems(error)
     if reply.cut_short:
         raise NoAnswerError("The model's answer was cut off for being too long.", "Raise the server's output limit.")
+    if agent.prose and text:
+        return agent.answer.model_validate({agent.prose: text})
     raise NoAnswerError(f"The model's answer is not valid: {problem or 'it holds no JSON object'}.", _BETTER_MODEL)
 
 
 def _json_objects(text: str) -> Iterator[str]:
-    """The outermost JSON objects in a text, whatever fences, prose or thinking surround them."""
-    text = re.sub(r"\A\s*<think>.*?(</think>|\Z)", "", text, flags=re.DOTALL)
+    """The outermost JSON objects in a text, whatever fences or prose surround them."""
     end = 0
     for _ in range(_MOST_OBJECTS_TRIED):
         if (start := text.find("{", end)) < 0:

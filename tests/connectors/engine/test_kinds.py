@@ -5,7 +5,7 @@ from graphql import build_schema, graphql_sync
 
 from tests.support.watching import Watcher
 from weirkeep.app.connectors.editing import save_connector
-from weirkeep.app.connectors.library import BUILT_IN_TOOLS, SEMANTIC_TOOLS
+from weirkeep.app.connectors.library import BUILT_IN_TOOLS, MONITORING_TOOLS, SEMANTIC_TOOLS
 from weirkeep.app.connectors.probing import send_probes
 from weirkeep.app.connectors.sampling import introspect_connector, try_connector
 from weirkeep.app.connectors.tools import connector_tools
@@ -158,7 +158,7 @@ def test_one_registry_has_every_tool_of_an_actor(source):
     source.define()
     source.define(name="clash", tool_name="query")
     assert names(COMMAND_LINE) == {*BUILT_IN_TOOLS, "shop_items"}
-    assert names(Actor("vi", Access.VIEWER)) == {*SEMANTIC_TOOLS}
+    assert names(Actor("vi", Access.VIEWER)) == {*SEMANTIC_TOOLS, *MONITORING_TOOLS}
 
 
 def test_a_semantic_tool_reads_with_the_grants_of_its_caller(source, lite):

@@ -25,7 +25,8 @@ SEMANTIC_TOOLS = (
     "table_health",
     "query",
 )
-BUILT_IN_TOOLS = (*WEB_TOOLS, *SEMANTIC_TOOLS)
+MONITORING_TOOLS = ("list_incidents", "get_incident", "table_history", "trace_lineage")
+BUILT_IN_TOOLS = (*WEB_TOOLS, *SEMANTIC_TOOLS, *MONITORING_TOOLS)
 
 
 def written_library(project: Project) -> Library:

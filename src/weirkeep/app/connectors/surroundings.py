@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from weirkeep.app.connectors.library import BUILT_IN_TOOLS, WEB_TOOLS
+from weirkeep.app.connectors.library import BUILT_IN_TOOLS, MONITORING_TOOLS, WEB_TOOLS
 from weirkeep.app.project import Project
 from weirkeep.connectors.errors import CallError, Fault
 from weirkeep.core.actors import Actor, require_rows
@@ -57,6 +57,10 @@ class ProjectSurroundings:
             from weirkeep.app.connectors.web_tools import web_tools
 
             return _answer(web_tools(self.project), name, arguments)
+        if name in MONITORING_TOOLS:
+            from weirkeep.app.actions.watching import monitoring_tools
+
+            return _answer(monitoring_tools(self.project, self.actor, refresh=False), name, arguments)
         from weirkeep.app.semantic.tools import semantic_tools
 
         try:

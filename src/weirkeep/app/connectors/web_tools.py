@@ -1,6 +1,6 @@
 """The built-in tools `search_web` and `fetch_page`."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import Any
@@ -35,12 +35,13 @@ class Fetched(PageText):
     has_more: bool
 
 
-def web_tools(project: Project) -> list[Tool[Any, Any]]:
+def web_tools(project: Project, admit: Callable[[str], None] = lambda _: None) -> list[Tool[Any, Any]]:
+    """`admit` is given the URL of each page and each redirect before it is fetched, and refuses by raising."""
     searching = "Search the web. Gives each result's title, URL and a snippet."
     fetching = "Fetch a web page, a PDF document or a text file, and give its text and links."
     return [
         Tool("search_web", searching, Effect.READ, Search, Hits, partial(_search_web, project)),
-        Tool("fetch_page", fetching, Effect.READ, Fetch, Fetched, partial(_fetch_page, project)),
+        Tool("fetch_page", fetching, Effect.READ, Fetch, Fetched, partial(_fetch_page, project, admit)),
     ]
 
 
@@ -53,10 +54,11 @@ def _search_web(project: Project, asked: Search) -> Hits:
         return search(expanded(instance, project.environ), asked)
 
 
-def _fetch_page(project: Project, asked: Fetch) -> Fetched:
+def _fetch_page(project: Project, admit: Callable[[str], None], asked: Fetch) -> Fetched:
     limits = Limits(most_bytes=min(_MOST_PAGE_BYTES, int(project.settings.network.max_response_mb * 1e6)))
-    with failing_as("fetch_page failed."), Client(reach_of(project)) as client:
+    with failing_as("fetch_page failed."), Client(reach_of(project), lambda moved: admit(moved.target)) as client:
         url = urls.parsed(asked.url.strip()).copy_with(fragment=None, userinfo=b"")
+        admit(str(url))
         page = fetch_text(client, str(url), limits)
     end, total = asked.start + asked.max_characters, len(page.text)
     part = {"text": page.text[asked.start : end], "links": [] if asked.start else page.links}

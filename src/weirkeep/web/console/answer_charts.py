@@ -8,7 +8,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from weirkeep.app.semantic.querying import QueryAnswer
-from weirkeep.web.console.chart import Tick, date_ticks, level_ticks, round_levels, scale
+from weirkeep.core.axes import Tick, date_ticks, level_ticks, round_levels, scale
 
 _MOST_CHARTS, _MOST_LINES, _MOST_BARS, _MOST_POINTS = 4, 6, 25, 2000
 
