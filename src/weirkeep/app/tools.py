@@ -4,6 +4,7 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
+from weirkeep.app.actions.watching import monitoring_tools
 from weirkeep.app.connectors.tools import connector_tools
 from weirkeep.app.connectors.web_tools import web_tools
 from weirkeep.app.project import Project
@@ -24,7 +25,8 @@ class ListedTool(BaseModel):
 def tool_registry(project: Project, actor: Actor) -> ToolRegistry:
     """Each tool runs with the actor's own grants. The web is for those who may call connectors."""
     web = web_tools(project) if actor.access >= Access.EDITOR else []
-    return ToolRegistry([*semantic_tools(project, actor), *web, *connector_tools(project, actor)])
+    built_in = [*semantic_tools(project, actor), *monitoring_tools(project, actor), *web]
+    return ToolRegistry([*built_in, *connector_tools(project, actor)])
 
 
 def list_tools(project: Project, actor: Actor) -> list[ListedTool]:

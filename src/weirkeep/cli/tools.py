@@ -8,7 +8,7 @@ app = command_group()
 
 @app.command()
 def tools(as_json: AsJson = False) -> None:
-    """List the typed tools: the semantic layer's, the web's, and one for each endpoint of a connector."""
+    """List the typed tools: the semantic layer's, monitoring's, the web's, and one for each endpoint of a connector."""
     from weirkeep.app.tools import list_tools
 
     with open_project() as project:
