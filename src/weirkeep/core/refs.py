@@ -35,6 +35,7 @@ class RefKind(StrEnum):
     PLAYBOOK = "playbook"
     EXECUTION = "execution"
     ENTITY = "entity"
+    CLUSTER = "cluster"
     USER = "user"
     INCIDENT = "incident"
     PROPOSAL = "proposal"

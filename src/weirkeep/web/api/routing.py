@@ -69,6 +69,8 @@ async def _check_request(request: Request) -> None:
 
 
 def _query_names(dependant: Dependant) -> Iterator[str]:
-    yield from (parameter.alias for parameter in dependant.query_params)
+    for parameter in dependant.query_params:
+        # A model stands for its fields.
+        yield from getattr(parameter.field_info.annotation, "model_fields", [parameter.alias])
     for other in dependant.dependencies:
         yield from _query_names(other)
