@@ -21,6 +21,7 @@ Every = Annotated[
     str | None,
     typer.Option(metavar="MINUTES", help="How often `up` scans, such as 15, 6h or 1d; 'auto' for the default."),
 ]
+Owner = Annotated[str | None, typer.Option(metavar="user:NAME", help="A user's, in place of the project's.")]
 NoModel = Annotated[bool, typer.Option("--no-model", help="Use the rules alone, even if a model is configured.")]
 Explain = Annotated[bool, typer.Option("--explain", help="Give the reasoning for each table, however many there are.")]
 

@@ -50,7 +50,7 @@ def enroll(
 
     if everything == bool(tables):
         raise InvalidInputError("Say which tables to enrol, in one way.", "Give either --all or SCHEMA.TABLE names.")
-    fields = _fields(checks, sla, every)
+    fields = watching_fields(checks, sla, every)
     with open_project() as project:
         done = enrolment.enroll(project, person(), name, tables or None, fields)
     for warning in done.warnings:
@@ -125,7 +125,7 @@ def set_tables(
     """Change how tables are watched. A new timestamp or zone starts their load history afresh."""
     from weirkeep.app import enrolment
 
-    fields = _fields(checks, sla, every)
+    fields = watching_fields(checks, sla, every)
     if timestamp is not None:
         fields["timestamp_column"] = enrolment.DISCOVERED if timestamp == AUTO else timestamp or None
     fields |= {"timezone": unless_auto(timezone)} if timezone else {}
@@ -137,7 +137,7 @@ def set_tables(
     _show(done.monitors, as_json=as_json)
 
 
-def _fields(checks: str | None, sla: str | None, every: str | None) -> dict[str, Any]:
+def watching_fields(checks: str | None, sla: str | None, every: str | None) -> dict[str, Any]:
     fields: dict[str, Any] = {} if checks is None else {"checks": checks.split(",")}
     fields |= {} if sla is None else {"sla_minutes": parse_minutes("--sla", sla)}
     return fields | ({} if every is None else {"scan_minutes": parse_minutes("--every", every)})

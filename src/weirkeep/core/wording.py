@@ -41,3 +41,8 @@ def compact(value: float) -> str:
     """For the side of a chart."""
     size, suffix = next((pair for pair in _MAGNITUDES if abs(value) >= pair[0]), (1, ""))
     return f"{value / size:.4g}{suffix}"
+
+
+def file_size(size: int) -> str:
+    scale, unit = next((pair for pair in ((1e9, "GB"), (1e6, "MB"), (1e3, "kB")) if size >= pair[0]), (0, ""))
+    return f"{round(size / scale, 1):g} {unit}" if scale else counted(size, "byte")

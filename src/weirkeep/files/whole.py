@@ -10,10 +10,15 @@ from weirkeep.core.errors import InvalidInputError
 
 
 @contextmanager
-def writing_whole(path: Path) -> Iterator[IO[bytes]]:
-    """What is written takes the place of `path` once the block ends without an error."""
-    partial = path.with_name(f".{os.urandom(8).hex()}.partial")
+def writing_whole(path: Path, tag: str = "") -> Iterator[IO[bytes]]:
+    """What is written takes the place of `path` once the block ends without an error.
+
+    With a `tag` of letters and digits, what a killed writer with that tag left behind is removed.
+    """
+    partial = path.with_name(f".{tag}{os.urandom(8).hex()}.partial")
     try:
+        for left in path.parent.glob(f".{tag}*.partial") if tag else ():
+            left.unlink(missing_ok=True)
         try:
             with partial.open("xb") as file:
                 yield file
