@@ -17,6 +17,7 @@ output_files = sa.Table(
     required("words", sa.Integer),
     # Null while the name is only reserved.
     sa.Column("stamp", sa.Text),
+    # Of the data that it shows, by which a repeat is known.
     sa.Column("digest", sa.Text),
     required("updated_at", UtcTime),
     sa.UniqueConstraint("owner", "place", "path", name="output_files_by_path"),
@@ -30,6 +31,8 @@ output_writes = sa.Table(
     owned_by("output_file"),
     required("execution", sa.Text),
     required("is_done", sa.Boolean),
+    # Of the bytes, by which a second attempt knows the file of the first.
+    sa.Column("digest", sa.Text),
     sa.Index("output_writes_by_execution", "execution"),
     sa.Index("output_writes_by_file", "output_file_id"),
 )
@@ -41,6 +44,16 @@ output_terms = sa.Table(
     owned_by("output_file", primary_key=True),
     required("times", sa.Integer),
     sa.Index("output_terms_by_file", "output_file_id"),
+)
+
+# Where a step means to move each file, stored before it moves any.
+file_moves = sa.Table(
+    "file_moves",
+    metadata,
+    sa.Column("key", sa.Text, primary_key=True),
+    sa.Column("source", sa.Text, primary_key=True),
+    required("target", sa.Text),
+    required("stamp", sa.Text),
 )
 
 notifications = sa.Table(

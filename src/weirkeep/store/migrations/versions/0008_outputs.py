@@ -31,6 +31,7 @@ def upgrade() -> None:
         sa.Column("output_file_id", _ID, sa.ForeignKey("output_files.id", ondelete="CASCADE"), nullable=False),
         sa.Column("execution", sa.Text, nullable=False),
         sa.Column("is_done", sa.Boolean, nullable=False),
+        sa.Column("digest", sa.Text),
     )
     op.create_index("output_writes_by_execution", "output_writes", ["execution"])
     op.create_index("output_writes_by_file", "output_writes", ["output_file_id"])
@@ -41,6 +42,13 @@ def upgrade() -> None:
         sa.Column("times", sa.Integer, nullable=False),
     )
     op.create_index("output_terms_by_file", "output_terms", ["output_file_id"])
+    op.create_table(
+        "file_moves",
+        sa.Column("key", sa.Text, primary_key=True),
+        sa.Column("source", sa.Text, primary_key=True),
+        sa.Column("target", sa.Text, nullable=False),
+        sa.Column("stamp", sa.Text, nullable=False),
+    )
     op.create_table(
         "notifications",
         sa.Column("id", _ID, primary_key=True),
