@@ -1,0 +1,169 @@
+"""List, search, read, add and remove documents and downloads."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal
+
+import sqlalchemy as sa
+
+from weirkeep.agents.outputs.formats import format_of, plain_text, without_marks
+from weirkeep.agents.outputs.names import library_folder, safe_name
+from weirkeep.app.actions.context import StepContext
+from weirkeep.app.outputs.filing import Filing, heading_words
+from weirkeep.app.outputs.shelves import OutputFile, Place, Row, files_lease, location, path_in_project, read_bytes
+from weirkeep.app.outputs.word_index import MOST_INDEXED, excerpt, index_words, query_terms, ranked, terms_of
+from weirkeep.app.owners import may_read, owner_to_change, owner_to_read, readable_owners
+from weirkeep.app.project import Project
+from weirkeep.core.actors import Access, Actor, require
+from weirkeep.core.errors import InvalidInputError, NotFoundError, UnavailableError, WeirkeepError, about_field
+from weirkeep.core.numbering import number_in
+from weirkeep.core.owners import PROJECT, owner_of
+from weirkeep.core.paging import Page, Window
+from weirkeep.core.records import new_id
+from weirkeep.core.refs import ALL_PLAYBOOKS
+from weirkeep.files.folders import file_stamp
+from weirkeep.files.text import read_text
+from weirkeep.store.database import rows_within
+from weirkeep.store.tables.outputs import output_files, output_writes
+
+Kind = Literal["document", "download"]
+MOST_SHOWN_BYTES, _MOST_ADDED_BYTES = 500_000, 50_000_000
+_files = output_files.c
+
+
+class Found(OutputFile):
+    # Both are left out of a plain list.
+    score: float | None = None
+    excerpt: str | None = None
+
+
+class Opened(OutputFile):
+    # None for a workbook or a PDF.
+    text: str | None
+    truncated: bool
+
+
+def find_files(
+    project: Project, actor: Actor, window: Window, query: str = "", kind: Kind | None = None, owner: str | None = None
+) -> Page[Found]:
+    """The newest first, or the best for a query. Without `owner`, the actor's own and the project's if readable."""
+    require(actor, Access.VIEWER, "list documents")
+    owners = [owner_to_read(project, actor, owner)] if owner else [owner_of(actor), PROJECT]
+    among = _files.owner.in_([each for each in owners if may_read(project, actor, each)]) & _files.stamp.is_not(None)
+    among &= sa.true() if kind is None else (_files.place == Place.DOWNLOADS) == (kind == "download")
+    if not query.strip():
+        newest = output_files.select().where(among).order_by(_files.updated_at.desc(), _files.id.desc())
+        with project.store.read() as transaction:
+            rows, total = rows_within(transaction, newest, window)
+        return Page([Found.of(row) for row in rows], total)
+    _reread_edited(project, among)
+    terms = query_terms(query)
+    with project.store.read() as transaction:
+        best = window.of(ranked(transaction, among, terms))
+        chosen = output_files.select().where(_files.id.in_([number for number, _ in best.items]))
+        by_id = {row.id: row for row in transaction.execute(chosen)}
+    return Page([_found(project, by_id[number], score, terms) for number, score in best.items], best.total)
+
+
+def files_of(project: Project, actor: Actor, execution_id: str) -> list[OutputFile]:
+    """What an execution wrote or appended to, as far as the actor may read it."""
+    written = sa.select(output_writes.c.output_file_id).filter_by(execution=execution_id, is_done=True)
+    with project.store.read() as transaction:
+        rows = transaction.execute(output_files.select().where(_files.id.in_(written)).order_by(_files.id)).all()
+    return [OutputFile.of(row) for row in rows if may_read(project, actor, row.owner)]
+
+
+def locate_file(project: Project, actor: Actor, file_id: str) -> tuple[OutputFile, Path]:
+    row = _row(project, actor, file_id)
+    read_bytes(path := location(project, row.owner, row.place, row.path), 0)
+    return OutputFile.of(row), path
+
+
+def open_file(project: Project, actor: Actor, file_id: str, most_bytes: int = MOST_SHOWN_BYTES) -> Opened:
+    file, path = locate_file(project, actor, file_id)
+    content = None if file.format in ("xlsx", "pdf") else read_bytes(path, most_bytes + 1)
+    text = None if content is None else without_marks(content[:most_bytes].decode("utf-8-sig", "replace"))
+    return Opened(**vars(file), text=text, truncated=len(content or b"") > most_bytes)
+
+
+def owners_on_offer(project: Project, actor: Actor) -> Sequence[str]:
+    """Whose files and workspace the actor may look at, their own first."""
+    if (owners := readable_owners(project, actor)) is not None:
+        return owners
+    from weirkeep.app.users import list_users
+
+    return list(dict.fromkeys([PROJECT, *(owner_of(user.actor) for user in list_users(project, actor))]))
+
+
+def add_document(project: Project, actor: Actor, source: Path, folder: str = "", *, in_place: bool) -> OutputFile:
+    """Copies a file into the project's library. In place, it stays where it is, and playbooks may append to it."""
+    require(actor, Access.ADMINISTRATOR, "add a file of this machine")
+    if not (form := format_of(source.name)):
+        raise InvalidInputError(f"{source.name} is not a document.", "Add a Markdown, Org, HTML, text or PDF file.")
+    text = None if form in ("pdf", "xlsx") else read_text(source, most_bytes=_MOST_ADDED_BYTES)
+    content = read_bytes(source, _MOST_ADDED_BYTES + 1) if text is None else text.encode()
+    if len(content) > _MOST_ADDED_BYTES:
+        raise InvalidInputError(f"{source} is larger than the limit of {_MOST_ADDED_BYTES / 1e6:g} MB.", "Split it.")
+    step, title = StepContext(project, actor), source.stem
+    if in_place:
+        path = str(path_in_project(project, str(source.absolute())))
+        file = Filing(step, new_id("add"), Place.PROJECT, path, title).adopt(content)
+    else:
+        path = str(library_folder(folder) / (safe_name(title) + source.suffix))
+        file = Filing(step, new_id("add"), Place.DOCUMENTS, path, title).put(lambda: content)
+    with project.store.write() as transaction:
+        project.audit(transaction, actor, "document.added", ALL_PLAYBOOKS, f"Added {file.id}.")
+    return file
+
+
+def remove_file(project: Project, actor: Actor, file_id: str) -> OutputFile:
+    """A file in one of the project's folders is only forgotten."""
+    require(actor, Access.EDITOR, "remove a document")
+    row = _row(project, actor, file_id)
+    owner_to_change(project, actor, "remove a document", row.owner)
+    with files_lease(project, row.owner) as lease, lease.write() as transaction:
+        transaction.execute(output_files.delete().filter_by(id=row.id))
+        project.audit(transaction, actor, "document.removed", ALL_PLAYBOOKS, f"Removed doc_{row.id} of {row.owner}.")
+        try:
+            if row.place != Place.PROJECT:
+                location(project, row.owner, row.place, row.path).unlink(missing_ok=True)
+        except OSError as error:
+            raise UnavailableError(f"Could not remove it: {error.strerror}.", "Check its permissions.") from None
+    return OutputFile.of(row)
+
+
+def _row(project: Project, actor: Actor, file_id: str) -> Row:
+    """Another's is as if it were not there."""
+    require(actor, Access.VIEWER, "read documents")
+    with about_field("id"), project.store.read() as transaction:
+        row = transaction.execute(output_files.select().filter_by(id=number_in(file_id, "doc"))).first()
+    if row is None or row.stamp is None or not may_read(project, actor, row.owner):
+        raise NotFoundError(f"There is no document {file_id}.", "`weirkeep documents list` shows them.", field="id")
+    return row
+
+
+def _text(project: Project, row: Row) -> str:
+    with suppress(WeirkeepError):
+        form, path = format_of(row.path), location(project, row.owner, row.place, row.path)
+        return plain_text(read_bytes(path, -1 if form == "pdf" else MOST_INDEXED), form)
+    return ""
+
+
+def _found(project: Project, row: Row, score: float, terms: list[str]) -> Found:
+    text = "" if row.place == Place.DOWNLOADS else _text(project, row)
+    return Found.of(row).model_copy(update={"score": round(score, 3), "excerpt": excerpt(text, terms)})
+
+
+def _reread_edited(project: Project, among: sa.ColumnElement[bool]) -> None:
+    """People may edit the files in the project's folders. A stamp that starts with `edited` marks one as theirs."""
+    with project.store.read() as transaction:
+        rows = transaction.execute(output_files.select().where(among).filter_by(place=Place.PROJECT)).all()
+    for row in rows:
+        if (stamp := file_stamp(project.root / row.path)) == row.stamp.removeprefix("edited "):
+            continue
+        terms = terms_of(heading_words(row.title, row.path) + text if (text := _text(project, row)) else "")
+        with project.store.write() as transaction:
+            change = output_files.update().filter_by(id=row.id, stamp=row.stamp)
+            if transaction.execute(change.values(stamp=f"edited {stamp}", digest=None)).rowcount:
+                index_words(transaction, row.id, terms, afresh=True)
