@@ -12,11 +12,14 @@ from weirkeep.cli import (
     connections,
     connectors,
     discovery,
+    documents,
+    executions,
     inbox,
     incidents,
     learning,
     lineage,
     platform,
+    playbooks,
     scans,
     semantic_checks,
     semantic_context,
@@ -24,6 +27,7 @@ from weirkeep.cli import (
     tables,
     tools,
     users,
+    workspace,
 )
 from weirkeep.cli.options import command_group
 from weirkeep.cli.output import COULD_NOT, report_error
@@ -48,6 +52,13 @@ for commands in (semantic_context, semantic_query, semantic_checks):
     _semantic_app.add_typer(commands.semantic_app)
 app.add_typer(_semantic_app, name="semantic")
 app.add_typer(connectors.app, name="connector")
+app.add_typer(executions.app)
+app.add_typer(playbooks.playbook_app, name="playbook")
+app.add_typer(executions.execution_app, name="execution")
+app.add_typer(playbooks.watermark_app, name="watermark")
+app.add_typer(workspace.app, name="workspace")
+app.add_typer(documents.app)
+app.add_typer(documents.documents_app, name="documents")
 app.add_typer(users.user_app, name="user")
 app.add_typer(users.token_app, name="token")
 
