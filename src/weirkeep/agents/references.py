@@ -37,7 +37,7 @@ class Reference:
         return f"{{{self.name}{path}}}"
 
     def follow(self, scope: Mapping[str, Any]) -> Any:
-        """Through a skipped step, or past the end of a list, it leads to None. A field that is not there is an error."""
+        """Through a skipped step, or past the end of a list, it leads to None. An unknown output is an error."""
         if self.name not in scope:
             raise InvalidInputError(f"{self} refers to nothing.", did_you_mean(self.name, scope))
         value = scope[self.name]

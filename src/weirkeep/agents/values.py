@@ -1,9 +1,12 @@
 """What steps hand to each other. It is all JSON, so that it can be stored."""
 
 from datetime import datetime
+from functools import lru_cache
 from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict
+
+from weirkeep.files.shape import Shape
 
 Record = dict[str, Any]
 # Where a step's output keeps its main list, in order of preference.
@@ -51,3 +54,26 @@ class Origin(BaseModel):
     # What was asked, as `name=value, name=value`.
     query: str = ""
     at: datetime
+
+
+def fitted(arguments: Record, takes: type[BaseModel]) -> Record:
+    """A skipped step's output counts as an empty list, or as left out. One value serves as a list of one."""
+    fields, result = _fields(takes), {}
+    for name, value in arguments.items():
+        wants_list, is_required = fields.get(name, (False, True))
+        if wants_list and not isinstance(value, list) and (value is not None or is_required):
+            items = [] if value is None else records_in(value)
+            result[name] = [value] if items is None and not str(value).startswith("[") else _unwrapped(value or [])
+        elif value is not None or is_required:
+            result[name] = value
+    return result
+
+
+@lru_cache(maxsize=512)
+def _fields(takes: type[BaseModel]) -> dict[str, tuple[bool, bool]]:
+    """For each, whether it takes only lists, and whether it is required."""
+    found = {}
+    for name, field in takes.model_fields.items():
+        types = [each for each in Shape.of(field.annotation).types if each is not type(None)]
+        found[field.alias or name] = all(Shape((each,)).is_list for each in types), field.is_required()
+    return found

@@ -10,7 +10,7 @@ from weirkeep.app.project import Project
 from weirkeep.core.actors import Access, Actor, require
 from weirkeep.runtime.audit import Entry, entries_at, latest_position, positions_after
 
-_TOPICS = ("discovery", "incident", "proposal", "override", "connection", "connector", "table", "run")
+_TOPICS = ("discovery", "incident", "proposal", "override", "connection", "connector", "table", "run", "execution")
 # In PostgreSQL an entry can be committed after one with a higher number.
 _LOOK_BACK = 2000
 _AT_A_TIME = 500

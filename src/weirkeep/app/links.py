@@ -32,6 +32,10 @@ def console_path(ref: Ref) -> str | None:
             return f"/inbox/{first}"
         case RefKind.CONNECTOR:
             return f"/connectors/{first}"
+        case RefKind.PLAYBOOK:
+            return f"/playbooks/{first}"
+        case RefKind.EXECUTION:
+            return f"/executions/{first}"
         case RefKind.MEASURE:
             return f"/semantic/measure?{urlencode({'name': ref.path[-1]})}"
     return None

@@ -11,7 +11,7 @@ from weirkeep.app.project import Project
 from weirkeep.app.semantic.tools import semantic_tools
 from weirkeep.core.actors import Access, Actor, require
 from weirkeep.runtime.roles import ActionLevel
-from weirkeep.runtime.tools import Effect, ToolRegistry
+from weirkeep.runtime.tools import Effect, Tool, ToolRegistry
 
 
 class ListedTool(BaseModel):
@@ -31,13 +31,14 @@ def tool_registry(project: Project, actor: Actor) -> ToolRegistry:
 
 def list_tools(project: Project, actor: Actor) -> list[ListedTool]:
     require(actor, Access.VIEWER, "list tools")
-    return [
-        ListedTool(
-            name=tool.name,
-            description=tool.description,
-            effect=tool.effect,
-            takes=tool.takes.model_json_schema(),
-            returns=tool.returns.model_json_schema(mode="serialization"),
-        )
-        for tool in tool_registry(project, actor).available(ActionLevel.APPLY_LIMITED)
-    ]
+    return [listed_tool(tool) for tool in tool_registry(project, actor).available(ActionLevel.APPLY_LIMITED)]
+
+
+def listed_tool(tool: Tool[Any, Any]) -> ListedTool:
+    return ListedTool(
+        name=tool.name,
+        description=tool.description,
+        effect=tool.effect,
+        takes=tool.takes.model_json_schema(),
+        returns=tool.returns.model_json_schema(mode="serialization"),
+    )

@@ -6,12 +6,16 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from weirkeep.cli.options import AsJson, command_group, open_project, person
-from weirkeep.cli.output import COULD_NOT, FINE, print_json, print_table, say
+from weirkeep.cli.output import COULD_NOT, DATA_PROBLEM, FINE, heading, print_json, print_table, say
+from weirkeep.cli.records import print_records
 from weirkeep.core.actors import COMMAND_LINE
 from weirkeep.core.paging import Window
+from weirkeep.core.refs import RefKind
 from weirkeep.core.typed import parse_minutes
+from weirkeep.core.wording import counted
 
 if TYPE_CHECKING:
+    from weirkeep.app.project import Project
     from weirkeep.runtime.overrides import Override
     from weirkeep.runtime.proposals import Proposal
 
@@ -23,15 +27,20 @@ Limit = Annotated[int, typer.Option(min=1, max=1_000_000, help="How many of the 
 
 @app.command()
 def inbox(
+    only: Annotated[str | None, typer.Argument(metavar="[ID]", help="One alone, such as prop_12.")] = None,
     everything: Annotated[bool, typer.Option("--all", help="Also those that are decided.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """List the proposals that wait for a person."""
     from weirkeep.app.documents.inbox import proposal_json
-    from weirkeep.app.inbox import list_proposals
+    from weirkeep.app.inbox import list_proposals, show_proposal
 
     with open_project() as project:
-        found = list_proposals(project, COMMAND_LINE, decided_too=everything)
+        found = (
+            [show_proposal(project, COMMAND_LINE, only)]
+            if only
+            else list_proposals(project, COMMAND_LINE, decided_too=everything)
+        )
     if as_json:
         print_json([proposal_json(proposal) for proposal in found])
     else:
@@ -49,13 +58,14 @@ def approve(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Apply a proposal, and verify it by checking again. Exits 2 if it was not applied, or was rolled back."""
+    """Let an execution go on, or apply a proposal and verify it. Exits 2 if it was not applied, or was rolled back."""
     from weirkeep.app import inbox
 
     length = parse_minutes("--for", lasting) if lasting else None
     with open_project() as project:
         decided = inbox.approve(project, person(), proposal, shown_hash=shown_hash, minutes=length)
-    print_outcome(decided, as_json=as_json)
+        print_outcome(decided, as_json=as_json)
+        _print_sequel(project, decided, as_json=as_json)
     if decided.status == "approved":
         say("It is not applied, because policy.agents leaves out recovery.", err=True)
     raise typer.Exit(FINE if decided.status == "verified" else COULD_NOT)
@@ -71,7 +81,8 @@ def reject(
     from weirkeep.app import inbox
 
     with open_project() as project:
-        print_outcome(inbox.reject(project, person(), proposal, reason), as_json=as_json)
+        print_outcome(decided := inbox.reject(project, person(), proposal, reason), as_json=as_json)
+        _print_sequel(project, decided, as_json=as_json)
 
 
 @app.command()
@@ -175,6 +186,17 @@ def print_inbox(proposals: Sequence["Proposal"]) -> None:
         " ".join(filter(None, (p.reason, _sources(p), p.outcome, f"(by {p.actor}, hash {p.hash})"))) for p in proposals
     ]
     print_table(("Id", "Source", "Status", "Confidence", "Change"), rows, notes)
+    for proposal in proposals:
+        _print_preview(proposal)
+
+
+def _print_preview(proposal: "Proposal") -> None:
+    if records := proposal.payload.get("preview"):
+        heading(f"{proposal.id} shows {len(records):,} of {counted(proposal.payload['total'], 'record')}")
+        print_records(records)
+    elif text := proposal.payload.get("preview_text"):
+        heading(f"{proposal.id} shows")
+        say(text)
 
 
 def print_outcome(proposal: "Proposal", *, as_json: bool) -> None:
@@ -184,6 +206,22 @@ def print_outcome(proposal: "Proposal", *, as_json: bool) -> None:
         print_json(proposal_json(proposal))
     else:
         say(f"{proposal.id}: {proposal.summary}\n{proposal.outcome}")
+
+
+def _print_sequel(project: "Project", gate: "Proposal", *, as_json: bool) -> None:
+    """What became of the execution that waited. Exits 1 if it then failed."""
+    if gate.target.kind is not RefKind.EXECUTION:
+        return
+    from weirkeep.app.playbooks.reports import report_of
+    from weirkeep.app.playbooks.steering import open_execution
+    from weirkeep.cli.executions import print_execution
+
+    execution = open_execution(project, COMMAND_LINE, gate.target.path[0])
+    if not as_json:
+        say()
+        print_execution(report_of(project, execution), is_poll=execution.moves_watermarks)
+    if execution.status == "failed":
+        raise typer.Exit(DATA_PROBLEM)
 
 
 def _sources(proposal: "Proposal") -> str | None:

@@ -1,10 +1,11 @@
 """Arguments and options that several commands share."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from weirkeep.core.actors import COMMAND_LINE, Actor
+from weirkeep.core.errors import InvalidInputError
 from weirkeep.core.typed import AUTO
 
 if TYPE_CHECKING:
@@ -56,3 +57,14 @@ def person() -> Actor:
 
 def unless_auto(text: str) -> str | None:
     return None if text == AUTO else text
+
+
+def named_values(option: str, given: list[str] | None) -> dict[str, Any]:
+    """A name that is given several times has a list."""
+    values: dict[str, list[str]] = {}
+    for each in given or ():
+        name, equals, value = each.partition("=")
+        if not (name and equals):
+            raise InvalidInputError(f"{option} {each} is not a name and a value.", f"Write it as {option} NAME=VALUE.")
+        values.setdefault(name, []).append(value)
+    return {name: found[0] if len(found) == 1 else found for name, found in values.items()}

@@ -70,6 +70,10 @@ _TYPES: dict[ValueType, Any] = {
 }
 
 
+def value_type(kind: ValueType) -> Any:
+    return _TYPES[kind]
+
+
 class Arguments(BaseModel):
     model_config = ConfigDict(extra="forbid", serialize_by_alias=True)
 

@@ -68,13 +68,17 @@ class Document:
             raise refusal(self.problems)
         return result
 
+    def origin_of(self, place: Place) -> Origin:
+        """Or of the nearest part around it that was written."""
+        return next(self.origins[place[:end]] for end in range(len(place), -1, -1) if place[:end] in self.origins)
+
     def explained(self, error: ValidationError, model: type[BaseModel]) -> list[tuple[Place, Problem]]:
         root = Shape.of(model)
         return [(details["loc"], self._explain(details, root)) for details in error.errors(include_url=False)]
 
     def _explain(self, error: ErrorDetails, root: Shape) -> Problem:
         place = self._written_place(error["loc"][:-1] if error["type"] == "missing" else error["loc"])
-        origin = next(self.origins[place[:end]] for end in range(len(place), -1, -1) if place[:end] in self.origins)
+        origin = self.origin_of(place)
         if error["type"] == "extra_forbidden" and place:
             return Problem(origin, f"{_subject(place)} is not a known key.", _key_advice(place, root))
         if error["type"] == "missing":

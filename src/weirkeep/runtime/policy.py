@@ -32,6 +32,16 @@ def approving_rule(proposal: Proposal, policy: PolicySettings) -> int | None:
     return next((number for number, rule in enumerate(policy.auto_apply, 1) if _covers(rule, proposal)), None)
 
 
+def approve_unattended(
+    transaction: Transaction, gate: Proposal, playbook: str, policy: PolicySettings, now: datetime
+) -> bool:
+    """For a playbook that asks for `auto_approve`. False if the policy does not let it."""
+    if not any(fits(pattern, playbook) for pattern in policy.auto_approve_playbooks):
+        return False
+    why = "Approved by policy: the playbook has auto_approve, and policy.auto_approve_playbooks covers it."
+    return move(transaction, gate, Stage.APPROVED, POLICY, now, why, decided_by=POLICY)
+
+
 def decide(
     transaction: Transaction,
     proposal: Proposal,
@@ -47,7 +57,13 @@ def decide(
     if shown_hash not in (None, proposal.hash):
         raise ConflictError(f"{proposal.id} is not what had the hash {shown_hash}.", "Read it with `weirkeep inbox`.")
     if proposal.status is Stage.PROPOSED and now >= proposal.expires_at:
-        raise ConflictError(f"{proposal.id} expired on {proposal.expires_at:%Y-%m-%d}.", "Make the change by hand.")
+        is_gate = proposal.target.kind is RefKind.EXECUTION
+        fix = (
+            f"`weirkeep execution retry {proposal.target.path[0]}` asks again."
+            if is_gate
+            else "Make the change by hand."
+        )
+        raise ConflictError(f"{proposal.id} expired on {proposal.expires_at:%Y-%m-%d}.", fix)
     to, values = (
         (Stage.APPROVED, {"override_minutes": override_minutes})
         if approve

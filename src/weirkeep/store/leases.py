@@ -6,9 +6,11 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from pathlib import Path
 from threading import Event, Thread
+
+import sqlalchemy as sa
 
 from weirkeep.core.clock import Clock
 from weirkeep.core.errors import ConflictError, WeirkeepError
@@ -23,6 +25,10 @@ class LeaseLostError(ConflictError):
     """Another process has taken over."""
 
 
+class LeaseTakenError(ConflictError):
+    """Another process held it for as long as this one would wait."""
+
+
 @dataclass(frozen=True)
 class Lease:
     store: Store
@@ -35,19 +41,33 @@ class Lease:
         """A transaction that commits only while this lease is ours. It also renews the lease."""
         with self.store.write() as transaction:
             if not self._update(transaction, expires_at=self.clock() + LIFETIME):
-                raise LeaseLostError(
-                    f"This process stalled, and another took over its work on {self.name}; its result was discarded.",
-                    "Run it again.",
-                )
+                raise self._lost()
             yield transaction
+
+    def check(self, transaction: Transaction) -> None:
+        """Before an effect outside the store, which no fence can stop."""
+        if not transaction.execute(leases.select().where(self._is_ours)).first():
+            raise self._lost()
 
     def release(self) -> None:
         with self.store.write() as transaction:
             self._update(transaction, holder=None)
 
     def _update(self, transaction: Transaction, **values: object) -> bool:
-        ours = (leases.c.name == self.name) & (leases.c.fence == self.fence) & leases.c.holder.is_not(None)
-        return transaction.execute(leases.update().where(ours).values(**values)).rowcount == 1
+        return transaction.execute(leases.update().where(self._is_ours).values(**values)).rowcount == 1
+
+    @property
+    def _is_ours(self) -> sa.ColumnElement[bool]:
+        return (leases.c.name == self.name) & (leases.c.fence == self.fence) & leases.c.holder.is_not(None)
+
+    def _lost(self) -> LeaseLostError:
+        cause = f"This process stalled, and another took over its work on {self.name}; its result was discarded."
+        return LeaseLostError(cause, "Run it again.")
+
+
+def is_held(transaction: Transaction, name: str, now: datetime) -> bool:
+    row = transaction.execute(leases.select().where(leases.c.name == name)).first()
+    return bool(row and row.holder and row.expires_at > now and not _has_died(row.holder))
 
 
 def try_lease(store: Store, clock: Clock, name: str) -> Lease | None:
@@ -73,7 +93,7 @@ def hold_lease(
         on_wait()
     while lease is None:
         if time.monotonic() > deadline:
-            raise ConflictError(
+            raise LeaseTakenError(
                 f"Another process has been working on {name} for all of the {wait_seconds:g} s that this one waited.",
                 "Try again later, or raise scan.wait_seconds.",
             )

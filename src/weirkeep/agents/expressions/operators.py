@@ -1,4 +1,4 @@
-"""What the operators mean. As in SQL, arithmetic on null gives null, and null is neither more nor less than anything."""
+"""What the operators mean. As in SQL, arithmetic on null gives null, and null is not more or less than anything."""
 
 import math
 import operator

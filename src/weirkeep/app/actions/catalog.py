@@ -4,10 +4,15 @@ from importlib import import_module
 from typing import Any
 
 from weirkeep.app.actions.context import StepContext
+from weirkeep.app.connectors.library import SEMANTIC_TOOLS, WEB_TOOLS
 from weirkeep.runtime.tools import Tool
 
 # Each module has `actions(step: StepContext) -> list[Tool]`. A test keeps these names in step with them.
 _FAMILIES: dict[str, tuple[str, ...]] = {
+    "fetching": ("call_connector",),
+    "steering": ("run_playbook", "set_monitor_watermark"),
+    "asking": SEMANTIC_TOOLS,
+    "browsing": WEB_TOOLS,
     "transforming": ("transform_data",),
     "analysing": ("analyze_statistics", "detect_anomalies", "cluster_records", "analyze_seasonality", "create_chart"),
     "thinking": ("llm_analyze", "synthesize_report", "research_with_tools"),
@@ -27,12 +32,21 @@ _FAMILIES: dict[str, tuple[str, ...]] = {
         "simplify_network",
     ),
 }
+ALIASES = {
+    "search_web_tool": "search_web",
+    "search_documents_tool": "search_documents",
+    "crawl_web_content_tool": "fetch_page",
+}
 FAMILY_OF = {name: family for family, names in _FAMILIES.items() for name in names}
 
 
 def family_actions(step: StepContext, family: str) -> list[Tool[Any, Any]]:
     found: list[Tool[Any, Any]] = import_module(f"{__package__}.{family}").actions(step)
     return found
+
+
+def action_named(step: StepContext, name: str) -> Tool[Any, Any]:
+    return next(tool for tool in family_actions(step, FAMILY_OF[name]) if tool.name == name)
 
 
 def all_actions(step: StepContext) -> list[Tool[Any, Any]]:

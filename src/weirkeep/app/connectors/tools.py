@@ -45,7 +45,7 @@ def _tool(project: Project, actor: Actor, connector: Connector, name: str) -> To
     has_own_limit = any(parameter.name == _LIMIT for parameter in endpoint.parameters)
     limit = Field(USUAL_LIMIT, ge=1, le=MOST_RECORDS, description="The most records to return.")
     takes = arguments_model(f"{title}_arguments", endpoint, **({} if has_own_limit else {_LIMIT: (int, limit)}))
-    record: Any = _record_model(f"{title}_record", endpoint)
+    record: Any = record_model(f"{title}_record", endpoint)
     returns = create_model(f"{title}_result", __base__=CallSummary, results=(list[record], ...))
 
     def run(arguments: BaseModel) -> BaseModel:
@@ -57,7 +57,7 @@ def _tool(project: Project, actor: Actor, connector: Connector, name: str) -> To
     return Tool(title, description, Effect.APPLY if connector.writes(endpoint) else Effect.READ, takes, returns, run)
 
 
-def _record_model(title: str, endpoint: Endpoint) -> type[BaseModel]:
+def record_model(title: str, endpoint: Endpoint) -> type[BaseModel]:
     declared: dict[str, OutputField | None] = dict.fromkeys(endpoint.field_names)
     declared |= {field.name: field for field in endpoint.output_schema.fields}
     fields: dict[str, Any] = {}

@@ -53,7 +53,7 @@ def proposal_json(proposal: Proposal) -> ProposalJson:
         "connection": name_if(proposal.scope, RefKind.CONNECTION),
         "connector": name_if(proposal.target, RefKind.CONNECTOR),
         "target": any_table_json(proposal.target),
-        "execution_id": None,
+        "execution_id": name_if(proposal.target, RefKind.EXECUTION),
         "created_at": time_json(proposal.created_at),
         "expires_at": time_json(proposal.expires_at),
     }

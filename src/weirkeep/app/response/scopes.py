@@ -7,7 +7,7 @@ from weirkeep.app.project import Project
 from weirkeep.app.response.connection_scope import ConnectionScope
 from weirkeep.app.response.scope import ResponseScope, WatchedScope
 from weirkeep.core.errors import NotFoundError
-from weirkeep.core.refs import ALL_CONNECTORS, KNOWLEDGE_GRAPH, Ref, RefKind
+from weirkeep.core.refs import ALL_CONNECTORS, ALL_PLAYBOOKS, KNOWLEDGE_GRAPH, Ref, RefKind
 from weirkeep.runtime.definitions import current_definitions
 from weirkeep.runtime.findings import has_findings
 from weirkeep.store.tables.graph import namespaces
@@ -47,8 +47,16 @@ def _graph(project: Project) -> ResponseScope:
     return GraphScope(project, KNOWLEDGE_GRAPH)
 
 
+def _gates(project: Project) -> ResponseScope:
+    from weirkeep.app.playbooks.scope import GateScope
+
+    return GateScope(project, ALL_PLAYBOOKS)
+
+
 _PARTS: Mapping[Ref, _Part] = {
     ALL_CONNECTORS: _Part(has_connectors, _connectors),
+    # No stage has work on it: an execution looks after its own gates.
+    ALL_PLAYBOOKS: _Part(lambda _: False, _gates),
     KNOWLEDGE_GRAPH: _Part(has_graph, _graph),
 }
 

@@ -33,8 +33,7 @@ def parse_connector(text: str, source: str, also: Check | None = None) -> Connec
 
 def validated(document: Document, also: Check | None = None) -> Connector:
     for place, cause, fix in _flaws(document.data, also):
-        written = next(place[:end] for end in range(len(place), -1, -1) if place[:end] in document.origins)
-        document.problems.append(Problem(document.origins[written], f"'{dotted(place)}' {cause}.", fix))
+        document.problems.append(Problem(document.origin_of(place), f"'{dotted(place)}' {cause}.", fix))
     return document.validate(Connector)
 
 

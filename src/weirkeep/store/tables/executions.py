@@ -17,6 +17,7 @@ executions = sa.Table(
     required("started_by", sa.Text),
     required("context", sa.Text),
     required("dry_run", sa.Boolean),
+    sa.Column("watching", sa.Text),
     # Two requests with one key are one execution.
     sa.Column("trigger_key", sa.Text, unique=True),
     sa.Column("parent_id", Id, index=True),

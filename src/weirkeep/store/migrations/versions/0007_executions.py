@@ -22,6 +22,7 @@ def upgrade() -> None:
         sa.Column("started_by", sa.Text, nullable=False),
         sa.Column("context", sa.Text, nullable=False),
         sa.Column("dry_run", sa.Boolean, nullable=False),
+        sa.Column("watching", sa.Text),
         sa.Column("trigger_key", sa.Text, unique=True),
         sa.Column("parent_id", _ID, index=True),
         sa.Column("status", sa.Text, nullable=False),

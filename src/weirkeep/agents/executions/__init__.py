@@ -1,0 +1,1 @@
+"""What is stored of executions: each one, its steps, and the watermarks of polls."""

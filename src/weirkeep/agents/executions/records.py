@@ -1,0 +1,158 @@
+"""An execution, and how it is stored."""
+
+import hashlib
+import json
+import secrets
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+from functools import cached_property
+from typing import Any
+
+import sqlalchemy as sa
+
+from weirkeep.agents.playbooks.plan import Plan
+from weirkeep.core.errors import NotFoundError
+from weirkeep.core.numbering import number_in
+from weirkeep.core.paging import Page, Window
+from weirkeep.core.refs import Ref, RefKind
+from weirkeep.store.database import Transaction, rows_within
+from weirkeep.store.tables.executions import executions
+
+
+class Status(StrEnum):
+    # There is work to do, and nobody has taken it up yet.
+    QUEUED = "queued"
+    RUNNING = "running"
+    WAITING = "waiting"
+    SUCCEEDED = "succeeded"
+    SUPPRESSED = "suppressed"
+    REJECTED = "rejected"
+    EXPIRED = "expired"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+
+
+UNFINISHED = (Status.QUEUED, Status.RUNNING, Status.WAITING)
+
+
+@dataclass(frozen=True)
+class Execution:
+    number: int
+    token: str
+    playbook: str
+    definition: Mapping[str, Any]
+    inputs: Mapping[str, Any]
+    owner: str
+    started_by: str
+    # interactive, background, scheduled, monitor or incident.
+    context: str
+    dry_run: bool
+    # Set for a poll: what tells its watermark from the playbook's others.
+    watching: str | None
+    trigger_key: str | None
+    parent_id: int | None
+    status: Status
+    message: str | None
+    cancel_asked: bool
+    version: int
+    published_version: int
+    dagster_run_id: str | None
+    created_at: datetime
+    ended_at: datetime | None
+
+    @property
+    def id(self) -> str:
+        return f"exec_{self.number}"
+
+    @property
+    def ref(self) -> Ref:
+        return Ref(RefKind.EXECUTION, (self.id,))
+
+    @cached_property
+    def plan(self) -> Plan:
+        return Plan.model_validate(self.definition)
+
+    @property
+    def is_over(self) -> bool:
+        return self.status not in UNFINISHED
+
+    @property
+    def moves_watermarks(self) -> bool:
+        return self.watching is not None and not self.dry_run
+
+    @property
+    def lease_name(self) -> str:
+        return polls_lease(self.playbook, self.owner, self.watching) if self.moves_watermarks else self.id
+
+    def key_of(self, step: str, item: int = -1) -> str:
+        return hashlib.sha256(f"{self.token} {step} {item}".encode()).hexdigest()[:32]
+
+
+def polls_lease(playbook: str, owner: str, watching: str | None) -> str:
+    """All polls that share a watermark share a lease, so they never overlap."""
+    return f"the polls of {playbook} ({owner}, {watching})"
+
+
+def definition_of(plan: Plan) -> dict[str, Any]:
+    found: dict[str, Any] = json.loads(plan.model_dump_json(exclude_defaults=True))
+    return found
+
+
+def add_execution(transaction: Transaction, plan: Plan, now: datetime, **values: object) -> Execution:
+    fresh = {"token": secrets.token_hex(16), "status": Status.QUEUED.value, "cancel_asked": False, "created_at": now}
+    row = {"playbook": plan.id, "definition": definition_of(plan), "version": 1, "published_version": 0, **fresh}
+    return _execution(transaction.execute(executions.insert().values(row | values).returning(executions)).one())
+
+
+def change_execution(transaction: Transaction, execution: Execution, **values: object) -> Execution:
+    changing = executions.update().filter_by(id=execution.number).values(version=executions.c.version + 1, **values)
+    return _execution(transaction.execute(changing.returning(executions)).one())
+
+
+def find_executions(
+    transaction: Transaction, *conditions: sa.ColumnElement[bool], limit: int | None = None, **only: object
+) -> list[Execution]:
+    """The newest first."""
+    query = executions.select().filter_by(**only).where(*conditions).order_by(executions.c.id.desc()).limit(limit)
+    return [_execution(row) for row in transaction.execute(query)]
+
+
+def unfinished_executions(transaction: Transaction, **only: Any) -> list[Execution]:
+    return find_executions(transaction, executions.c.status.in_([each.value for each in UNFINISHED]), **only)
+
+
+def get_execution(transaction: Transaction, given: str | int, *, lock: bool = False) -> Execution:
+    query = executions.select().filter_by(id=given if isinstance(given, int) else number_in(given, "exec"))
+    if not (row := transaction.execute(query.with_for_update() if lock else query).first()):
+        raise NotFoundError(f"There is no execution {given}.", "`weirkeep execution list` shows them.")
+    return _execution(row)
+
+
+def lineage_of(transaction: Transaction, execution: Execution) -> list[Execution]:
+    """It, the one whose step runs it, and so on up."""
+    parent = execution.parent_id
+    return [execution, *([] if parent is None else lineage_of(transaction, get_execution(transaction, parent)))]
+
+
+def search_executions(
+    transaction: Transaction, window: Window, owners: Collection[str] | None, **only: object
+) -> Page[Execution]:
+    query = executions.select().filter_by(**only).order_by(executions.c.id.desc())
+    rows, total = rows_within(
+        transaction, query if owners is None else query.where(executions.c.owner.in_(owners)), window
+    )
+    return Page([_execution(row) for row in rows], total)
+
+
+def forget_empty_polls(transaction: Transaction, latest: Execution) -> None:
+    """A few stay, for the callers who have just been given their ids."""
+    same = {"playbook": latest.playbook, "owner": latest.owner, "status": Status.SUPPRESSED.value}
+    older = sa.select(executions.c.id).filter_by(**same).order_by(executions.c.id.desc()).offset(10)
+    transaction.execute(executions.delete().where(executions.c.id.in_(older)))
+
+
+def _execution(row: sa.Row[Any]) -> Execution:
+    stored: dict[str, Any] = {**row._asdict(), "status": Status(row.status)}
+    return Execution(number=stored.pop("id"), **stored)

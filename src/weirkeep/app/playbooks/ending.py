@@ -1,0 +1,96 @@
+"""Stores why an execution has stopped, in one transaction with all that follows from it."""
+
+from dataclasses import replace
+
+from weirkeep.agents.executions.records import (
+    Execution,
+    Status,
+    find_executions,
+    forget_empty_polls,
+    get_execution,
+    unfinished_executions,
+)
+from weirkeep.agents.executions.steps import StepStatus, load_steps
+from weirkeep.agents.executions.watermarks import move_watermarks
+from weirkeep.app.links import console_path
+from weirkeep.app.outputs.notifying import notify
+from weirkeep.app.playbooks.progress import Progress
+from weirkeep.core.wording import one_line
+from weirkeep.runtime.audit import Entry, record
+from weirkeep.runtime.proposals import Stage, get_proposal, move
+from weirkeep.store.database import Transaction
+from weirkeep.store.tables.executions import executions
+
+_UNATTENDED = ("background", "scheduled", "monitor", "incident")
+
+
+def halt(progress: Progress, status: Status, message: str) -> None:
+    now = progress.project.clock()
+    with progress.write() as transaction:
+        # Locked, so that a decision or a cancellation comes wholly before this or wholly after it.
+        current = get_execution(transaction, progress.execution.number, lock=True)
+        if status is Status.WAITING:
+            _wait(progress, transaction, current, message)
+        if status is Status.WAITING and not current.cancel_asked:
+            return
+        if status in (Status.CANCELLED, Status.WAITING):
+            status, message = Status.CANCELLED, "It was cancelled."
+            _withdraw(progress, transaction)
+        progress.change(transaction, status=status.value, message=one_line(message, 4000) or None, ended_at=now)
+        execution = progress.execution
+        has_lapsed = any(state.status is StepStatus.EXPIRED for state in progress.states.values())
+        if execution.moves_watermarks and status in (Status.SUCCEEDED, Status.SUPPRESSED) and not has_lapsed:
+            move_watermarks(transaction, execution, now)
+        if status is Status.SUPPRESSED:
+            forget_empty_polls(transaction, execution)
+        elif not execution.dry_run:
+            _tell(progress, transaction)
+
+
+def _wait(progress: Progress, transaction: Transaction, current: Execution, message: str) -> None:
+    """It may have been decided in the moment since its gate was looked at."""
+    status = Status.WAITING if _is_held_up(transaction, current) else Status.QUEUED
+    if (current.status, current.message) != (status, message):
+        progress.change(transaction, status=status.value, message=message)
+
+
+def _is_held_up(transaction: Transaction, execution: Execution) -> bool:
+    asked = [state.proposal_id for state in load_steps(transaction, execution).values() if state.proposal_id]
+    if any(get_proposal(transaction, each).status is Stage.PROPOSED for each in asked):
+        return True
+    return any(each.status is Status.WAITING for each in unfinished_executions(transaction, parent_id=execution.number))
+
+
+def _withdraw(progress: Progress, transaction: Transaction) -> None:
+    for state in load_steps(transaction, progress.execution).values():
+        if state.status in (StepStatus.RUNNING, StepStatus.WAITING):
+            progress.record(transaction, replace(state, status=StepStatus.CANCELLED, message="It was cancelled."))
+        if state.proposal_id and (proposal := get_proposal(transaction, state.proposal_id)).status is Stage.PROPOSED:
+            why = "Its execution was cancelled."
+            move(transaction, proposal, Stage.EXPIRED, proposal.actor, progress.project.clock(), why)
+
+
+def _tell(progress: Progress, transaction: Transaction) -> None:
+    """The audit log is open to all, so it gets no word of the data."""
+    project, execution = progress.project, progress.execution
+    said = (
+        f"{execution.playbook} {'was ' * (execution.status in (Status.CANCELLED, Status.REJECTED))}{execution.status}"
+    )
+    action = f"execution.{execution.status}"
+    record(transaction, Entry(project.clock(), execution.started_by, action, execution.ref, f"{said}."))
+    if execution.parent_id is None and _is_news(transaction, execution):
+        counts = [f"{state.step}: {state.count:,}" for state in progress.states.values() if state.count is not None]
+        message = execution.message or f"Records by step: {', '.join(counts) or 'none'}."
+        key, link = f"{execution.token} {execution.status}", console_path(execution.ref)
+        notify(project, transaction, key, said, message, owner=execution.owner, link_path=link, event=action)
+
+
+def _is_news(transaction: Transaction, execution: Execution) -> bool:
+    """The end of what someone set going, and the first failure in a row of what runs by itself."""
+    if execution.context not in _UNATTENDED or execution.status in (Status.CANCELLED, Status.REJECTED):
+        return False
+    if execution.context == "background" or execution.status is Status.SUCCEEDED:
+        return execution.context == "background"
+    same = {"playbook": execution.playbook, "owner": execution.owner, "dry_run": False}
+    before = find_executions(transaction, executions.c.id < execution.number, limit=1, **same)
+    return not before or before[0].status is not execution.status

@@ -1,0 +1,95 @@
+"""Takes an execution's steps in order. Commands and Dagster's ops both come here, and a completed step stays so."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from weirkeep.agents.executions.records import Execution, Status, get_execution
+from weirkeep.agents.executions.steps import StepStatus
+from weirkeep.agents.playbooks.plan import PlannedStep
+from weirkeep.app.playbooks.ending import halt
+from weirkeep.app.playbooks.gates import take_gate
+from weirkeep.app.playbooks.performing import Performance
+from weirkeep.app.playbooks.progress import HaltError, Progress
+from weirkeep.app.project import Project
+from weirkeep.store.leases import Lease, hold_lease
+
+# Called before each step that is taken, with its name.
+OnStep = Callable[[Execution, str], None]
+_OPEN = (StepStatus.PENDING, StepStatus.RUNNING, StepStatus.WAITING)
+_REFUSED = (StepStatus.REJECTED, StepStatus.EXPIRED)
+
+
+@contextmanager
+def holding(project: Project, name: str, wait_seconds: float | None = None) -> Iterator[Lease]:
+    seconds = project.settings.scan.wait_seconds if wait_seconds is None else wait_seconds
+    notice = f"Waiting for other work on {name.partition(' (')[0]} to finish."
+    with hold_lease(project.store, project.clock, name, seconds, lambda: project.reporter.notice(notice)) as lease:
+        yield lease
+
+
+def advance(
+    project: Project,
+    execution: Execution,
+    *,
+    until: str | None = None,
+    wait_seconds: float | None = None,
+    on_step: OnStep | None = None,
+) -> Execution:
+    """To its end or its next gate, or through the step `until` and no further. It waits for the lease."""
+    with holding(project, execution.lease_name, wait_seconds) as lease:
+        return advance_under(project, lease, execution, until=until, on_step=on_step)
+
+
+def advance_under(
+    project: Project, lease: Lease, execution: Execution, *, until: str | None = None, on_step: OnStep | None = None
+) -> Execution:
+    with project.store.read() as transaction:
+        progress = Progress(project, get_execution(transaction, execution.number), lease)
+    steps = progress.execution.plan.steps
+    if progress.execution.is_over or until not in (None, *(step.name for step in steps)):
+        return progress.execution
+    try:
+        for step in steps:
+            if progress.status_of(step) in _OPEN:
+                if on_step:
+                    on_step(progress.execution, step.name)
+                _take(progress, step)
+            _stop_if_told(progress, step)
+            if step.name == until:
+                return progress.execution
+        raise _conclusion(progress)
+    except HaltError as stop:
+        halt(progress, stop.status, stop.message)
+    return progress.execution
+
+
+def _take(progress: Progress, step: PlannedStep) -> None:
+    progress.stop_if_cancelled()
+    if step.gate:
+        take_gate(progress, step, step.gate)
+        return
+    gates = [progress.status_of(each) for each in progress.before(step) if each.gate]
+    asked = [status for status in gates if status is not StepStatus.SKIPPED]
+    Performance(progress, step, is_withheld=bool(asked) and asked[-1] in _REFUSED).take()
+
+
+def _stop_if_told(progress: Progress, step: PlannedStep) -> None:
+    state, plan = progress.states[step.name], progress.execution.plan
+    if state.status is StepStatus.FAILED and step.on_failure == "stop":
+        raise HaltError(Status.FAILED, f"The step {step.name} failed. {state.message}")
+    if state.status in (*_REFUSED, StepStatus.CANCELLED):
+        way = step.gate and (step.gate.on_reject if state.status is StepStatus.REJECTED else step.gate.on_timeout)
+        if way != "skip":
+            raise HaltError(Status(state.status.value), state.message or "")
+    detectors = [each for each in plan.steps if each.is_detector]
+    if plan.monitor and plan.monitor.suppress_if_empty and detectors and step.name == detectors[-1].name:
+        found = [progress.states[each.name] for each in detectors]
+        if not any(each.count or each.status is StepStatus.FAILED for each in found):
+            raise HaltError(Status.SUPPRESSED, "There is nothing new.")
+
+
+def _conclusion(progress: Progress) -> HaltError:
+    failed = [state for state in progress.states.values() if state.status is StepStatus.FAILED]
+    said = " ".join(f"The step {state.step} failed. {state.message}" for state in failed)
+    # A poll that went on past a failure has still not done the work on its items.
+    return HaltError(Status.FAILED if failed and progress.execution.plan.is_poll else Status.SUCCEEDED, said)

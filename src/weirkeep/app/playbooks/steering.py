@@ -1,0 +1,124 @@
+"""Cancels an execution, retries it, or carries on with it."""
+
+from contextlib import suppress
+
+from weirkeep.agents.executions.records import (
+    Execution,
+    Status,
+    change_execution,
+    find_executions,
+    get_execution,
+    lineage_of,
+    unfinished_executions,
+)
+from weirkeep.agents.executions.steps import StepStatus, load_steps, reopen_steps
+from weirkeep.app.owners import may_read
+from weirkeep.app.playbooks.engine import OnStep, advance, holding
+from weirkeep.app.project import Project
+from weirkeep.core.actors import Access, Actor, require
+from weirkeep.core.errors import ConflictError, NotFoundError
+from weirkeep.runtime.proposals import get_proposal
+from weirkeep.store.database import Transaction
+from weirkeep.store.leases import LeaseTakenError
+from weirkeep.store.tables.executions import executions
+
+_RETRIED = (Status.FAILED, Status.CANCELLED, Status.EXPIRED)
+# Long enough for a process that has just opened a gate to let go.
+_BRIEFLY = 2
+
+
+def open_execution(project: Project, actor: Actor, given: str) -> Execution:
+    require(actor, Access.VIEWER, "see executions")
+    with project.store.read() as transaction:
+        execution = get_execution(transaction, given)
+    if not may_read(project, actor, execution.owner):
+        raise NotFoundError(f"There is no execution {given} for {actor.name}.", "It belongs to someone else.")
+    return execution
+
+
+def carry_on(project: Project, execution: Execution, on_step: OnStep | None = None) -> Execution:
+    """From the top, if a step of another runs it. If another process is at work on it, that is left to go on."""
+    with project.store.read() as transaction:
+        top = lineage_of(transaction, execution)[-1]
+    with suppress(LeaseTakenError):
+        advance(project, top, wait_seconds=_BRIEFLY, on_step=on_step)
+    with project.store.read() as transaction:
+        return get_execution(transaction, execution.number)
+
+
+def is_overdue(project: Project, transaction: Transaction, execution: Execution) -> bool:
+    """Whether it waits at a gate whose time has run out, its own or that of a playbook that it runs."""
+    if execution.status is not Status.WAITING:
+        return False
+    asked = [s.proposal_id for s in load_steps(transaction, execution).values() if s.status is StepStatus.WAITING]
+    return any(each and get_proposal(transaction, each).expires_at <= project.clock() for each in asked) or any(
+        is_overdue(project, transaction, called)
+        for called in unfinished_executions(transaction, parent_id=execution.number)
+    )
+
+
+def catch_up(project: Project, actor: Actor, given: str) -> Execution:
+    """Does what a gate's timeout calls for, where no Dagster has."""
+    execution = open_execution(project, actor, given)
+    with project.store.read() as transaction:
+        is_due = is_overdue(project, transaction, execution)
+    return carry_on(project, execution) if is_due else execution
+
+
+def cancel(project: Project, actor: Actor, given: str) -> Execution:
+    """With all that belongs to it. A failed poll can be cancelled too, so that the next one starts afresh."""
+    require(actor, Access.EDITOR, "cancel an execution")
+    asked = open_execution(project, actor, given)
+    with project.store.write() as transaction:
+        top = get_execution(transaction, lineage_of(transaction, asked)[-1].number, lock=True)
+        if top.status is Status.FAILED and top.moves_watermarks:
+            change_execution(transaction, top, status=Status.CANCELLED.value)
+        elif top.is_over:
+            raise ConflictError(f"{top.id} has ended already, as {top.status}.", "There is nothing to cancel.")
+        family = _with_called(transaction, top)
+        for each in family:
+            change_execution(transaction, each, cancel_asked=True)
+        project.audit(transaction, actor, "execution.cancelling", top.ref, f"Asked to cancel {top.playbook}.")
+    for each in reversed(family):
+        with suppress(LeaseTakenError):
+            advance(project, each, wait_seconds=_BRIEFLY)
+    return open_execution(project, actor, given)
+
+
+def retry(project: Project, actor: Actor, given: str) -> Execution:
+    """Queues it from the step that failed, with the definition that it started with. `carry_on` then runs it."""
+    require(actor, Access.EDITOR, "retry an execution")
+    asked = catch_up(project, actor, given)
+    with project.store.read() as transaction:
+        top = lineage_of(transaction, asked)[-1]
+    with holding(project, top.lease_name, _BRIEFLY) as lease, lease.write() as transaction:
+        top = get_execution(transaction, top.number, lock=True)
+        if top.status in (Status.QUEUED, Status.RUNNING):
+            # The lease was free, so whoever ran it is gone.
+            return top
+        if top.status not in _RETRIED:
+            fix = "`weirkeep inbox` has its gate." if top.status is Status.WAITING else "Run the playbook again."
+            raise ConflictError(f"{top.id} cannot be retried: its status is {top.status}.", fix)
+        same = {"playbook": top.playbook, "owner": top.owner, "watching": top.watching, "dry_run": False}
+        if top.moves_watermarks and find_executions(transaction, executions.c.id > top.number, limit=1, **same):
+            raise ConflictError(f"A later poll has taken over the items of {top.id}.", "Run the playbook again.")
+        project.audit(transaction, actor, "execution.retried", top.ref, f"Retried {top.playbook}.")
+        return reopen(transaction, top)
+
+
+def reopen(transaction: Transaction, execution: Execution) -> Execution:
+    """A failure that the execution went past stays, since later steps rest on it. In a poll it is what is retried."""
+    states, plan = load_steps(transaction, execution), execution.plan
+    reached = [step.name for step in plan.steps if step.name in states]
+    failed = [name for name in reached if plan.is_poll and states[name].status is StepStatus.FAILED]
+    reopen_steps(transaction, execution, [*failed, *reached[-1:]])
+    for called in find_executions(transaction, parent_id=execution.number):
+        if called.status in (Status.CANCELLED, Status.EXPIRED) or (called.cancel_asked and not called.is_over):
+            reopen(transaction, called)
+    cleared = {"status": Status.QUEUED.value, "message": None, "cancel_asked": False, "ended_at": None}
+    return change_execution(transaction, execution, **cleared)
+
+
+def _with_called(transaction: Transaction, execution: Execution) -> list[Execution]:
+    below = unfinished_executions(transaction, parent_id=execution.number)
+    return [execution, *(each for called in below for each in _with_called(transaction, called))]
