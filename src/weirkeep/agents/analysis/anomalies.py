@@ -65,8 +65,9 @@ def _outliers(values: "pd.Series[float]", asked: AnomalyRequest) -> Iterator[tup
     if spread <= 1e-12 * scaled.abs().max():
         return
     scores = (scaled - expected) / spread
-    for place, score in scores[scores.abs() > asked.threshold].items():
-        kind, usual = "spike" if score > 0 else "dip", expected.loc[[place]].iloc[0]
+    far = scores.abs() > asked.threshold
+    for place, score, usual in zip(scores.index[far], scores[far], expected[far], strict=True):
+        kind = "spike" if score > 0 else "dip"
         if kind in asked.kinds:
             usual = np.exp(usual) if by_ratio else usual
             reason = f"It is {'above' if score > 0 else 'below'} the usual {figure(usual)}."

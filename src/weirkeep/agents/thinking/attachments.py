@@ -31,6 +31,7 @@ class Attacher:
     file_ids: set[str] = field(default_factory=set)
     # Why each could not be read. The model is told as well, so one damaged file does not stop the rest.
     unread: dict[str, str] = field(default_factory=dict)
+    has_read: bool = False
 
     def attached(self, value: Any) -> Any:
         if isinstance(value, list):
@@ -47,10 +48,12 @@ class Attacher:
             return inner
         self.checkpoint()
         try:
-            return inner | {"file_content": self._content(name)}
+            content = self._content(name)
         except (InvalidInputError, NotFoundError) as error:
             self.unread[name] = error.cause
             return inner | {"file_not_read": error.cause}
+        self.has_read = True
+        return inner | {"file_content": content}
 
     def _content(self, name: str) -> Image | str:
         ending = PurePosixPath(name).suffix.lower()

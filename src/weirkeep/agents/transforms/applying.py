@@ -6,6 +6,8 @@ from functools import partial
 from itertools import compress
 from typing import Any
 
+from weirkeep.agents.expressions import parse
+from weirkeep.agents.expressions.operators import is_true
 from weirkeep.agents.transforms.columns import Column, column_of, field_names, require_field
 from weirkeep.agents.transforms.combining import grouped, joined, places_by_key
 from weirkeep.agents.transforms.filtering import passing
@@ -49,7 +51,7 @@ def _applied(records: list[Record], among: list[Record], operation: Operation, z
     read = partial(column_of, records, among=among)
     match operation:
         case Filter(expression=str(expression)):
-            return list(compress(records, _evaluated(records, among, expression)))
+            return list(compress(records, map(is_true, _evaluated(records, among, expression))))
         case Filter():
             return list(compress(records, passing(read(operation.field or ""), operation, zone)))
         case Sort():
@@ -73,10 +75,8 @@ def _applied(records: list[Record], among: list[Record], operation: Operation, z
 
 
 def _evaluated(records: list[Record], among: list[Record], text: str) -> list[Any]:
-    from weirkeep.agents.expressions import parse
-
     expression = parse(text)
-    for name in expression.names:
+    for name in sorted(expression.names):
         require_field(among, name)
     values: list[Any] = []
     try:

@@ -4,15 +4,14 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, AliasChoices, BeforeValidator, ConfigDict, Field, model_validator
 
+from weirkeep.agents.expressions import parse
 from weirkeep.agents.values import Arguments, Records
 from weirkeep.core.errors import WeirkeepError
 
-_SPELLINGS = {
-    **{"=": "eq", "==": "eq", "equals": "eq", "!=": "ne", "<>": "ne", "neq": "ne", "not_equals": "ne"},
-    **{">": "gt", ">=": "gte", "ge": "gte", "<": "lt", "<=": "lte", "le": "lte"},
-    **{"is_not_null": "not_null", "exists": "not_null", "startswith": "starts_with", "endswith": "ends_with"},
-    **{"ascending": "asc", "descending": "desc", "average": "mean", "avg": "mean"},
-}
+_SPELLINGS = {"=": "eq", "==": "eq", "equals": "eq", "!=": "ne", "<>": "ne", "neq": "ne", "not_equals": "ne"}
+_SPELLINGS |= {">": "gt", ">=": "gte", "ge": "gte", "<": "lt", "<=": "lte", "le": "lte"}
+_SPELLINGS |= {"is_not_null": "not_null", "exists": "not_null", "startswith": "starts_with", "endswith": "ends_with"}
+_SPELLINGS |= {"ascending": "asc", "descending": "desc", "average": "mean", "avg": "mean"}
 
 
 def _usual_spelling(given: Any) -> Any:
@@ -23,8 +22,6 @@ def _usual_spelling(given: Any) -> Any:
 
 
 def _readable(text: str) -> str:
-    from weirkeep.agents.expressions import parse
-
     try:
         parse(text)
     except WeirkeepError as error:

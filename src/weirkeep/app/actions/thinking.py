@@ -1,5 +1,6 @@
 """The actions that a model takes. What they need is loaded only when one of them runs."""
 
+import operator
 from functools import partial
 from typing import Any
 
@@ -62,6 +63,7 @@ def _unless_given(description: str) -> Any:
 
 class Analysis(_Answer):
     analysis: Any = _unless_given("The answer in Markdown, if there is no output_schema")
+    read_private_data: bool = Field(False, description="True if it was shown files", exclude_if=operator.not_)
 
 
 class Report(_Answer):
@@ -86,13 +88,13 @@ def actions(step: StepContext) -> list[Tool[Any, Any]]:
 
 
 def _analyse(step: StepContext, asked: Analyse) -> Analysis:
-    from weirkeep.app.actions.asking import analyse
+    from weirkeep.app.actions.model_steps import analyse
 
     return Analysis.model_validate(analyse(step, asked))
 
 
 def _research(step: StepContext, asked: Research) -> Findings:
-    from weirkeep.app.actions.asking import look_into
+    from weirkeep.app.actions.model_steps import look_into
 
     return Findings.model_validate(look_into(step, asked))
 
@@ -104,7 +106,7 @@ def _synthesise(step: StepContext, asked: Synthesise) -> Report:
     title = asked.title or (template.title if asked.template else step.title or template.title)
     sections = reports.every_section(asked.sections or template.sections(inputs), inputs)
     if step.project.settings.model.name:
-        from weirkeep.app.actions.asking import write_report
+        from weirkeep.app.actions.model_steps import write_report
 
         return Report.model_validate(write_report(step, asked, reports.briefing(title, sections, inputs, asked.told())))
     fields: Json = {}

@@ -17,6 +17,7 @@ from weirkeep.app.tools import tool_registry
 from weirkeep.connectors.definition.connector import Connector
 from weirkeep.connectors.definition.endpoint import Endpoint
 from weirkeep.connectors.library import tool_name
+from weirkeep.core.actors import Access, require
 from weirkeep.core.errors import ForbiddenError, NotFoundError, WeirkeepError, did_you_mean
 from weirkeep.core.wording import listed
 from weirkeep.http import urls
@@ -25,11 +26,14 @@ from weirkeep.runtime.tools import Effect, Tool, ToolRegistry
 
 # They give only what follows from their arguments.
 _PURE_FAMILIES = ("transforming", "analysing")
+# What these give is told by their origins.
+_TELL_NO_MORE = {"call_connector", "detect_new_data", "set_monitor_watermark", "save_to_workspace", "route_output"}
 _HOST_IS_A_PARAMETER = re.compile(r"https?://[^/]*\{|\{base_url\}[^/?]")
 
 
 def allowed_tools(step: StepContext, names: Sequence[str]) -> dict[str, Tool[Any, Any]]:
     """By the names as given. Raises for a tool that does not exist, or that a model may not call."""
+    require(step.actor, Access.EDITOR, "let a model call tools")
     known = {tool.name: tool for tool in tool_registry(step.project, step.actor).available(ActionLevel.APPLY_LIMITED)}
     found = {}
     for given in names:
@@ -70,7 +74,8 @@ class Toolbox:
     def _run(self, tool: Tool[Any, Any], arguments: BaseModel) -> Any:
         self._step.checkpoint()
         asked = arguments.model_dump(mode="json", exclude_unset=True)
-        self.calls.append(call := {"tool": tool.name, "arguments": asked, "error": "It failed unexpectedly."})
+        call: dict[str, Any] = {"tool": tool.name, "arguments": asked, "error": "It failed unexpectedly."}
+        self.calls.append(call)
         # Even an error may quote what is private.
         self._has_fetched_private |= self._is_private(tool.name)
         try:
@@ -107,17 +112,24 @@ class Toolbox:
         return connector.connection.needs_secret or not is_on_the_web
 
     def _starts_confined(self) -> bool:
-        earlier = [each for each in self._step.earlier() if FAMILY_OF.get(each.action) == "thinking"]
-        if any(isinstance(each.output, dict) and each.output.get("read_private_data") for each in earlier):
+        earlier = self._step.earlier()
+        by_models = [each for each in earlier if FAMILY_OF.get(each.action) == "thinking"]
+        if any(isinstance(each.output, dict) and each.output.get("read_private_data") for each in by_models):
             return True
-        origins = [*self._step.origins, *(origin for each in earlier for origin in each.origins)]
-        return any(map(self._is_from_private, origins))
+        origins = [*self._step.origins, *(origin for each in by_models for origin in each.origins)]
+        # A step that is given data passes that data's origins on, whatever it looked up by it.
+        sources = {origin.source for origin in origins}
+        actions = {each.action for each in earlier if any(origin.source in sources for origin in each.origins)}
+        return any(map(self._is_from_private, origins)) or any(map(self._reads_private, actions - _TELL_NO_MORE))
 
     def _is_from_private(self, origin: Origin) -> bool:
         if origin.endpoint is not None:
             return self._is_private(self._tool_of.get((origin.source, origin.endpoint), ""))
-        name = ALIASES.get(origin.source, origin.source)
-        return FAMILY_OF.get(name) != "thinking" and self._is_private(name)
+        return self._reads_private(origin.source)
+
+    def _reads_private(self, action: str) -> bool:
+        """A model step says so in its output."""
+        return FAMILY_OF.get(action) != "thinking" and self._is_private(action)
 
 
 def _address(connector: Connector, endpoint: Endpoint) -> str | None:
