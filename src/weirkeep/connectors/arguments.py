@@ -83,7 +83,7 @@ class Arguments(BaseModel):
         return {name: value for name, value in given.items() if value is not None} if isinstance(given, dict) else given
 
 
-def arguments_model(name: str, endpoint: Endpoint, **more: Any) -> type[Arguments]:
+def arguments_model(name: str, endpoint: Endpoint, /, **more: Any) -> type[Arguments]:
     fields: dict[str, Any] = {}
     for position, parameter in enumerate(endpoint.parameters):
         default: Any = ... if endpoint.needs(parameter) else parameter.default
