@@ -19,7 +19,7 @@ class Neo4jSettings(Section):
 
 class GraphSettings(Section):
     stale_after_days: int = Field(180, ge=1, le=36_600)
-    # What finds names in free text. `auto` is spaCy if it is installed, else the model if there is one.
-    text_extractor: Literal["auto", "spacy", "model", "none"] = "auto"
+    # What finds names in free text, unless a step says.
+    text_extractor: Literal["spacy", "model", "none"] = "spacy"
     spacy_model: str = Field("en_core_web_sm", min_length=1)
     neo4j: Neo4jSettings = Field(default_factory=Neo4jSettings)

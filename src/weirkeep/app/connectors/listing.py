@@ -10,7 +10,7 @@ from weirkeep.app.connectors.library import may_use, open_library, written_libra
 from weirkeep.app.project import Project
 from weirkeep.connectors.definition.connector import Connector
 from weirkeep.connectors.definition.endpoint import OutputField, Parameter
-from weirkeep.connectors.definition.formats import EntityField
+from weirkeep.connectors.definition.entities import EntityField
 from weirkeep.connectors.errors import CallError
 from weirkeep.connectors.library import KIND, Broken, Loaded, tool_name
 from weirkeep.connectors.secrets import find_secret

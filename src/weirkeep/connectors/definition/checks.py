@@ -167,6 +167,14 @@ def _query_flaws(connector: Connector, endpoint: Endpoint) -> Iterator[Flaw]:
 
 
 def _field_flaws(endpoint: Endpoint) -> Iterator[Flaw]:
+    parts = {"response_mapping": endpoint.response_mapping, "extraction": endpoint.extraction}
+    entities = [each.field for each in endpoint.entity_extraction]
+    for key, part in parts.items():
+        for position, link in enumerate((part.relationships or ()) if part else ()):
+            for end, name in (("source", link.source), ("target", link.target)):
+                if name not in entities:
+                    fix = did_you_mean(name, entities, "Add it there.")
+                    yield Flaw((key, "relationships", position, end), "is not a field of entity_extraction", fix)
     if not (names := endpoint.field_names):
         return
     named: list[tuple[Place, str]] = [
@@ -174,8 +182,13 @@ def _field_flaws(endpoint: Endpoint) -> Iterator[Flaw]:
         for position, each in enumerate(endpoint.output_schema.fields)
     ]
     named += [
-        (("response_mapping", "entity_extraction", position, "field"), each.field)
-        for position, each in enumerate(endpoint.response_mapping.entity_extraction)
+        ((key, section, position, *place), name)
+        for key, part in parts.items()
+        for section in ("entity_extraction", "relationships")
+        for position, each in enumerate(getattr(part, section, None) or ())
+        for place, name in each.fields_used()
+        # Under `extraction`, a field's name has never been checked, and stored definitions must go on loading.
+        if (key, place) != ("extraction", ("field",))
     ]
     for place, name in named:
         if name not in names:

@@ -4,7 +4,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
-from weirkeep.connectors.definition.formats import EntityField, Extraction
+from weirkeep.connectors.definition.entities import EntityField, RelationshipField
+from weirkeep.connectors.definition.formats import Extraction
 from weirkeep.connectors.definition.values import (
     PLACEHOLDER,
     DataPath,
@@ -74,6 +75,8 @@ class ResponseMapping(Section):
     # Each field of the results, with its path in the source's record. With none, records pass as they are.
     fields: dict[Name, Name] = Field(default_factory=dict)
     entity_extraction: tuple[EntityField, ...] = ()
+    # Left out, the obvious ones are inferred from the names of the fields.
+    relationships: tuple[RelationshipField, ...] | None = None
 
 
 class OutputField(Section):
@@ -130,6 +133,11 @@ class Endpoint(Section):
     @property
     def entity_extraction(self) -> tuple[EntityField, ...]:
         return self.response_mapping.entity_extraction + (self.extraction.entity_extraction if self.extraction else ())
+
+    @property
+    def relationships(self) -> tuple[RelationshipField, ...] | None:
+        declared = [part.relationships for part in (self.response_mapping, self.extraction) if part]
+        return None if declared.count(None) == len(declared) else tuple(r for each in declared for r in each or ())
 
     @property
     def field_names(self) -> list[str]:

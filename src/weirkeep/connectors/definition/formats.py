@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
+from weirkeep.connectors.definition.entities import EntityField, RelationshipField
 from weirkeep.core.errors import WeirkeepError
 from weirkeep.core.sections import Section
 from weirkeep.files.decoding import known_encoding
@@ -59,13 +60,6 @@ Selector = Annotated[str, AfterValidator(_checked_selector)]
 Name = Annotated[str, Field(min_length=1)]
 
 
-class EntityField(Section):
-    """A field of the results that names a person, an organisation or the like."""
-
-    field: Name
-    entity_type: Name
-
-
 class TableColumn(Section):
     """`attribute`, such as `href`, is read from the cell or the first element in it that has one."""
 
@@ -100,6 +94,7 @@ class Extraction(Section):
     members: Name | None = None
     allow_empty: bool = False
     entity_extraction: tuple[EntityField, ...] = ()
+    relationships: tuple[RelationshipField, ...] | None = None
 
     @field_validator("separator")
     @classmethod
@@ -111,7 +106,7 @@ class Extraction(Section):
 
     @model_validator(mode="after")
     def _fits_its_type(self) -> Self:
-        given = self.model_dump(exclude_defaults=True).keys() - {"type", "entity_extraction"}
+        given = self.model_dump(exclude_defaults=True).keys() - {"type", "entity_extraction", "relationships"}
         problems = [f"{self.type} has no use for '{key}'" for key in sorted(given - set(_KEYS[self.type]))]
         problems += [f"{self.type} needs '{key}'" for key in _NEEDED.get(self.type, ()) if key not in given]
         names = [column.field for column in self.columns]

@@ -22,11 +22,16 @@ endpoints:
           tax_period_end: /Return/ReturnHeader/TaxPeriodEndDt
         form: ReturnTypeCd
         tax_year: TaxYr
+        founded: /Return/ReturnData/IRS990/FormationYr
+        address: Filer/USAddress/AddressLine1Txt | Filer/ForeignAddress/AddressLine1Txt
         city: Filer/USAddress/CityNm | Filer/ForeignAddress/CityNm
         state: Filer/USAddress/StateAbbreviationCd
         zip: Filer/USAddress/ZIPCd
       entity_extraction:
-        - {field: organization, entity_type: ORG}
+        - field: organization
+          entity_type: ORG
+          attributes: {address: address, city: city, state: state, zip: zip, founded: founded}
+          external_ids: {ein: ein}
 
   list_officers:
     description: Officers, directors, trustees and key employees
@@ -48,7 +53,9 @@ endpoints:
         compensation: ReportableCompFromOrgAmt | CompensationAmt
       entity_extraction:
         - {field: name, entity_type: PERSON}
-        - {field: organization, entity_type: ORG}
+        - {field: organization, entity_type: ORG, external_ids: {ein: ein}}
+      relationships:
+        - {type: OFFICER_OF, source: name, target: organization, date: tax_period_end, attributes: {role: title}}
     output_schema:
       fields:
         - {name: hours_per_week, type: number}
@@ -69,11 +76,25 @@ endpoints:
         recipient: RecipientBusinessName | RecipientPersonNm
         # Form 990-PF does not ask for it.
         recipient_ein: RecipientEIN
+        recipient_address: USAddress/AddressLine1Txt | RecipientUSAddress/AddressLine1Txt
+        recipient_city: USAddress/CityNm | RecipientUSAddress/CityNm
+        recipient_state: USAddress/StateAbbreviationCd | RecipientUSAddress/StateAbbreviationCd
+        recipient_zip: USAddress/ZIPCd | RecipientUSAddress/ZIPCd
         amount: CashGrantAmt | Amt
         purpose: PurposeOfGrantTxt | GrantOrContributionPurposeTxt
       entity_extraction:
-        - {field: recipient, entity_type: ORG}
-        - {field: organization, entity_type: ORG}
+        - field: recipient
+          entity_type: ORG
+          attributes: {address: recipient_address, city: recipient_city, state: recipient_state, zip: recipient_zip}
+          external_ids: {ein: recipient_ein}
+        - {field: organization, entity_type: ORG, external_ids: {ein: ein}}
+      relationships:
+        - type: FUNDS
+          source: organization
+          target: recipient
+          amount: amount
+          date: tax_period_end
+          attributes: {purpose: purpose}
     output_schema:
       fields:
         - {name: amount, type: number, description: In US dollars}

@@ -37,7 +37,10 @@ endpoints:
         address: registered_address_in_full
         url: opencorporates_url
       entity_extraction:
-        - {field: name, entity_type: ORG}
+        - field: name
+          entity_type: ORG
+          attributes: {address: address, founded: incorporated}
+          external_ids: {opencorporates: [jurisdiction_code, company_number]}
 
   get_company:
     description: One company by its register and its number there
@@ -75,4 +78,13 @@ endpoints:
         url: opencorporates_url
       entity_extraction:
         - {field: name, entity_type: PERSON}
-        - {field: company_name, entity_type: ORG}
+        - field: company_name
+          entity_type: ORG
+          external_ids: {opencorporates: [jurisdiction_code, company_number]}
+      relationships:
+        - type: OFFICER_OF
+          source: name
+          target: company_name
+          date: start_date
+          id: id
+          attributes: {role: position, until: end_date}

@@ -50,9 +50,14 @@ endpoints:
         loaded_at: load_date
         filing_type: receipt_type_full
       entity_extraction:
-        - {field: donor_name, entity_type: PERSON}
+        - field: donor_name
+          entity_type: PERSON
+          attributes: {city: donor_city, state: donor_state, zip: donor_zip, employer: donor_employer}
         - {field: donor_employer, entity_type: ORG}
-        - {field: recipient_name, entity_type: ORG}
+        - {field: recipient_name, entity_type: ORG, external_ids: {fec: recipient_id}}
+      relationships:
+        - {type: FUNDS, source: donor_name, target: recipient_name, amount: amount, date: date, id: id}
+        - {type: EMPLOYED_BY, source: donor_name, target: donor_employer, attributes: {role: donor_occupation}}
     output_schema:
       fields:
         - {name: id, type: string, description: Up to 19 digits}
@@ -78,8 +83,10 @@ endpoints:
         state: state
         treasurer: treasurer_name
       entity_extraction:
-        - {field: name, entity_type: ORG}
+        - {field: name, entity_type: ORG, attributes: {state: state}, external_ids: {fec: id}}
         - {field: treasurer, entity_type: PERSON}
+      relationships:
+        - {type: OFFICER_OF, source: treasurer, target: name}
 
   get_committee:
     description: One committee by its id
@@ -102,5 +109,7 @@ endpoints:
         state: state
         website: website
       entity_extraction:
-        - {field: name, entity_type: ORG}
+        - {field: name, entity_type: ORG, attributes: {city: city, state: state}, external_ids: {fec: id}}
         - {field: treasurer, entity_type: PERSON}
+      relationships:
+        - {type: OFFICER_OF, source: treasurer, target: name}

@@ -36,7 +36,7 @@ endpoints:
         ntee_code: ntee_code
         subsection: subseccd
       entity_extraction:
-        - {field: name, entity_type: ORG}
+        - {field: name, entity_type: ORG, attributes: {city: city, state: state}, external_ids: {ein: ein}}
 
   get_organization:
     description: One organisation by its EIN
@@ -64,7 +64,10 @@ endpoints:
         subsection: subsection_code
         ruling_date: ruling_date
       entity_extraction:
-        - {field: name, entity_type: ORG}
+        - field: name
+          entity_type: ORG
+          attributes: {address: address, city: city, state: state, zip: zip}
+          external_ids: {ein: ein_number}
 
   list_filings:
     description: The totals of an organisation's returns, in US dollars. Returns with no extracted figures are left out.

@@ -50,4 +50,4 @@ endpoints:
         filers: _source.display_names
         ciks: _source.ciks
       entity_extraction:
-        - {field: filer, entity_type: ORG}
+        - {field: filer, entity_type: ORG, external_ids: {cik: cik}}
