@@ -123,3 +123,15 @@ def test_check_from_the_command_line(connected, tmp_path):
     assert connected("semantic", "check").status == 2
     write_entries(tmp_path, dict.fromkeys(ENTRIES, ""))
     assert "no entries to check" in connected("semantic", "check").err
+
+
+def test_reading_beneath_a_table_with_rules_is_warned_of(watcher, lite):
+    lite.sql("CREATE TABLE till (id integer, state text); CREATE VIEW tickets AS SELECT * FROM till")
+    entries = "connection: wh\ntables: [{name: tickets, table: main.tickets}]\n"
+    entries += "rules: [{name: no_voids, table: tickets, require: state <> 'void'}]\n"
+    project = open_restaurant(watcher, lite, {"tickets.yaml": entries})
+    beneath, beside = (validate(project, COMMAND_LINE, f"SELECT count(*) FROM {name}") for name in ("till", "orders"))
+    assert beneath.valid and not beside.warnings
+    assert [each.message for each in beneath.warnings] == [
+        "main.tickets is made from main.till, and has rules that are not checked here: no_voids."
+    ]

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import pytest
 
 from tests.support.model_server import ModelServer, call, calls, fails, says
-from tests.support.questioning import WITHOUT_GRANT, shared_restaurant, with_settings
+from tests.support.questioning import WITHOUT_GRANT, with_settings
 from weirkeep.app.semantic.asking import ask
 from weirkeep.core.actors import COMMAND_LINE
 from weirkeep.core.errors import ForbiddenError
@@ -17,12 +17,6 @@ QUESTION = "How many tickets had more than four covers?"
 FORGETS_THE_RULE = "SELECT count(*) AS n FROM orders WHERE covers > 4"
 RIGHT = f"{FORGETS_THE_RULE} AND status <> 'voided'"
 LARGE_TICKETS = sum(1 + n % 6 > 4 and n % 7 != 0 for n in range(1, 121))
-
-
-@pytest.fixture(scope="module")
-def restaurant(tmp_path_factory):
-    with shared_restaurant(tmp_path_factory.mktemp("project")) as opened:
-        yield opened
 
 
 @pytest.fixture

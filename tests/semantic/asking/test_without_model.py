@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from tests.support.questioning import WITHOUT_GRANT, shared_restaurant
+from tests.support.questioning import WITHOUT_GRANT
 from tests.support.restaurant import ENTRIES, open_restaurant
 from weirkeep.app.connections import edit_connection
 from weirkeep.app.response.correlation import correlate
@@ -24,12 +24,6 @@ SALES = "sum(subtotal - coalesce(refund_amount, 0) - platform_fee)"
 ORDERS = "FROM orders JOIN locations USING (location_id) WHERE status <> 'voided'"
 MAY = "BETWEEN '2026-05-01' AND '2026-05-31'"
 LAST_WEEK = "order_date BETWEEN '2026-06-01' AND '2026-06-07'"
-
-
-@pytest.fixture(scope="module")
-def restaurant(tmp_path_factory):
-    with shared_restaurant(tmp_path_factory.mktemp("project")) as opened:
-        yield opened
 
 
 @pytest.fixture

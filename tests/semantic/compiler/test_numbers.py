@@ -1,10 +1,11 @@
 """Every kind of measure on every engine, against SQL written by hand that both DuckDB and PostgreSQL can run."""
 
+from datetime import datetime
 from functools import cache
 
 import pytest
 
-from tests.support.diner import comparable
+from tests.support.diner import comparable, open_diner
 from tests.support.mysql import MariaDbSite
 from tests.support.sites import PostgresSite
 from weirkeep.core.errors import InvalidInputError
@@ -233,3 +234,18 @@ def test_nulls_come_last_either_way_and_a_limit_follows_the_order(any_diner):
     filled = any_diner.ask("labour_or_none seat_count", "city", order=["labour_or_none"], limit=1)
     assert filled.rows == [["Pune", 0, 30]]
     assert ranked.columns == ["city", "tickets_per_seat"]
+
+
+def test_postgres_still_divides_lengths_of_time(tmp_path, postgres):
+    entries = """connection: wh
+tables: [{name: meals, table: main.meals}]
+measures:
+  - {name: each_course, table: meals, sql: extract(epoch FROM max((ended - began) / courses))}
+  - {name: each_meal, table: meals, sql: extract(epoch FROM sum(ended - began) / count(*))}
+"""
+    columns = {"began": "naive", "ended": "naive", "courses": "INT"}
+    rows = [(datetime(2024, 1, 1, 12), datetime(2024, 1, 1, 13), courses) for courses in (0, 2)]
+    diner = open_diner(tmp_path, site := PostgresSite(postgres), entries, {"meals": (columns, rows)})
+    with diner.project:
+        assert diner.ask("each_course each_meal").rows == [[1800, 3600]]
+    site.close()

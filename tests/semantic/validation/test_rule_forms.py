@@ -12,6 +12,7 @@ LESS_VOIDED = (
     "SELECT a.n - coalesce(v.n, 0) FROM (SELECT location_id k, count(*) n FROM orders GROUP BY 1) a LEFT JOIN "
     "(SELECT location_id k, count(*) n FROM orders WHERE status = 'voided' GROUP BY 1) v ON a.k {} v.k"
 )
+LONG_UNION = " UNION ALL ".join(f"SELECT {NET} x {CLOSED} AND covers % {n} = 0" for n in range(2, 10))
 RECENT = "o.location_id = l.location_id AND o.order_date"
 
 
@@ -143,13 +144,15 @@ def test_a_column_may_go_ungrouped_only_where_the_engine_gives_it_a_meaning(vali
         (f"SELECT sum(subtotal) - sum(refund_amount) - sum(platform_fee) {CLOSED}", "platform_fee comes off every row"),
         (f"SELECT sum(DISTINCT covers) {CLOSED}", "only once"),
         (LESS_VOIDED.format("="), "If location_id is ever NULL"),
+        (LESS_VOIDED.format("=").replace("LEFT ", ""), "is lost or NULL"),
+        (LESS_VOIDED.format("=").replace("coalesce(v.n, 0)", "v.n"), "is lost or NULL"),
         (LESS_VOIDED.format("IS NOT DISTINCT FROM"), None),
     ],
 )
 def test_what_only_the_data_can_settle_is_noted(restaurant, sql, note):
     verdict = restaurant(sql)
     assert not verdict.violations
-    assert note in " ".join(verdict.notes) if note else "ever NULL" not in " ".join(verdict.notes)
+    assert note in " ".join(verdict.notes) if note else all("status is NULL" in x for x in verdict.notes)
 
 
 def test_rows_of_unknown_status_are_let_through_with_a_note(validator):
@@ -176,6 +179,8 @@ def test_rows_of_unknown_status_are_let_through_with_a_note(validator):
             f"SELECT sum(x) FROM (SELECT subtotal - platform_fee x {CLOSED} UNION ALL SELECT -refund_amount {CLOSED})",
             "",
         ),
+        (f"SELECT sum({NET} - platform_fee) {CLOSED}", "platform_fees_excluded"),
+        pytest.param(f"SELECT sum(x) FROM ({LONG_UNION})", "", id="a long union"),
         (f"SELECT subtotal {CLOSED} AND subtotal > 5", ""),
         (f"SELECT sum(subtotal) AS gross_sales {CLOSED}", ""),
         (f"SELECT sum(subtotal) AS net_sales {CLOSED}", "refunds_netted platform_fees_excluded"),

@@ -1,6 +1,6 @@
 """Checks SQL that a person or a model wrote, without running it. No row is read, so it needs no grant."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache, partial
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -8,12 +8,14 @@ from pydantic import BaseModel, ConfigDict, Field
 from weirkeep.app.project import Project
 from weirkeep.app.semantic.health import DataWarning, Freshness, health_of_tables
 from weirkeep.app.semantic.layer import open_layer
+from weirkeep.catalog.lineage.graph import load_graph
 from weirkeep.core.actors import Access, Actor, require
 from weirkeep.core.errors import InvalidInputError, NotFoundError, WeirkeepError, did_you_mean
 from weirkeep.core.refs import TableName
 from weirkeep.core.wording import listed
 from weirkeep.semantic.layer import Layer
 from weirkeep.semantic.validation import validate_sql
+from weirkeep.semantic.validation.knowledge import knowledge_of
 from weirkeep.semantic.validation.verdict import Verdict, Violation
 
 __all__ = ["Validation", "ValidationRequest", "Violation", "validate"]
@@ -57,6 +59,7 @@ def validate(
     name = _meant(layer, verdicts)
     verdict = verdicts[name]
     health = health_of_tables(project, name, verdict.tables)
+    notes = [*verdict.notes, *_rules_passed_by(project, layer, name, verdict, waive)]
     return Validation(
         valid=not verdict.violations,
         violations=list(verdict.violations),
@@ -64,13 +67,31 @@ def validate(
         tables=list(map(str, verdict.tables)),
         rules_checked=list(verdict.rules_checked),
         rules_waived=list(verdict.rules_waived),
-        warnings=[*health.warnings, *(DataWarning(message=note) for note in verdict.notes)],
+        warnings=[*health.warnings, *(DataWarning(message=note) for note in notes)],
         freshness=health.freshness,
     )
 
 
 def verdict_on(project: Project, layer: Layer, connection: str, sql: str, waive: Sequence[str]) -> Verdict:
     return validate_sql(layer, connection, sql, project.clock(), waive, cache(partial(_view, project, connection)))
+
+
+def _rules_passed_by(
+    project: Project, layer: Layer, connection: str, verdict: Verdict, waive: Sequence[str]
+) -> Iterator[str]:
+    """Rules on a table do not reach the tables that it is made from, whose rows and names may differ."""
+    known = knowledge_of(layer, connection).tables
+    free = {name for name in verdict.tables if not known[name].entries}
+    governed = [each for each in known.values() if each.rules and each.name not in verdict.tables] if free else []
+    if not governed:
+        return
+    stored = project.connection(connection)
+    with project.store.read() as transaction:
+        graph = load_graph(transaction, stored)
+    for table in governed:
+        rules = [rule.entry.name for rule in table.rules if rule.entry.name not in waive]
+        for source in sorted(free & graph.upstream(table.name), key=str) if rules else ():
+            yield f"{table.name} is made from {source}, and has rules that are not checked here: {listed(rules)}."
 
 
 def _view(project: Project, connection: str, name: TableName) -> str | None:

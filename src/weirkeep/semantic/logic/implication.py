@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import datetime, timedelta
 from decimal import Decimal
-from itertools import pairwise
+from itertools import chain, islice, pairwise
 from typing import Any
 
 from weirkeep.semantic.logic.formulas import (
@@ -65,8 +65,9 @@ class Prover:
         for term in dict.fromkeys(each for side in sides for each in (root_of(side), side) if each.args):
             if len(variables := term.variables()) < 2:
                 column = variables[0].term if variables else None
-                values = dict.fromkeys(x for atom in atoms if atom.subject == column for x in _values(atom.other))
-                for value in [None, *values] if len(values) <= _MOST_VALUES_TRIED else ():
+                # The shortest lists first, since a rule names few values and a query may name thousands.
+                lists = sorted((list(_values(atom.other)) for atom in atoms if atom.subject == column), key=len)
+                for value in islice(dict.fromkeys(chain([None], *lists)), _MOST_VALUES_TRIED):
                     yield self._result(term, column, value)
 
     def _result(self, term: Term, column: Term | None, value: Any) -> Formula:

@@ -6,6 +6,7 @@ An empty DuckDB in memory does it, one function at a time and on short values on
 from datetime import date, datetime
 from decimal import Decimal
 from functools import cache, lru_cache
+from threading import Lock
 from typing import TYPE_CHECKING, Any
 
 from sqlglot import ErrorLevel, exp
@@ -28,6 +29,7 @@ _SAME_EVERYWHERE = frozenset(
     arraytostring stringtoarray""".split()  # noqa: SIM905
 )
 _LONGEST = 1000
+_IN_USE = Lock()
 
 
 class UnknownValueError(Exception):
@@ -107,8 +109,8 @@ def _row(sql: str) -> tuple[Any, ...] | None:
     import duckdb
 
     try:
-        with _engine().cursor() as cursor:
-            return cursor.execute(sql).fetchone()
+        with _IN_USE:
+            return _engine().execute(sql).fetchone()
     except duckdb.Error:
         return None
 

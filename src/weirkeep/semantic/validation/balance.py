@@ -1,6 +1,6 @@
 """Whether an amount comes off each row exactly once: not twice, and not off rows that were never added."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from decimal import Decimal
 from typing import Literal, NamedTuple
@@ -11,7 +11,7 @@ from weirkeep.semantic.logic.sums import Addend
 from weirkeep.semantic.logic.terms import ZERO, Term, all_of, call
 
 Balance = Literal["even", "short", "twice", "elsewhere", "unknown"]
-_MOST_CONDITIONS = 8
+_MOST_CONDITIONS = 6
 
 
 class Entry(NamedTuple):
@@ -34,10 +34,12 @@ def balance_of(gross: Entry, column: Term, part: Addend, among: Sequence[Entry],
     others = Counter(gross.addend.factors) - Counter([column])
     added = [each for each in among if Counter(each.addend.factors) == Counter(gross.addend.factors)]
     taken = [each for each in among if Counter(each.addend.factors) == others + Counter(part.factors)]
+    due = [when, *part.conditions, *(call("lt", ZERO, factor) for factor in part.factors)]
+    if _cancel_in_pairs(added, taken, part.coefficient, due, prover):
+        return "even"
     conditions = list(dict.fromkeys(each.counts for each in (*added, *taken)))
     if len(conditions) > _MOST_CONDITIONS:
         return "unknown"
-    due = [when, *part.conditions, *(call("lt", ZERO, factor) for factor in part.factors)]
     # As with a required condition, a NULL breaks nothing unless the query asks for one.
     asked_for = {each.args[0] for each in all_of(conditions).walk() if each.op == "is_null"}
     columns = (each.term for each in all_of(conditions).variables())
@@ -51,6 +53,17 @@ def balance_of(gross: Entry, column: Term, part: Addend, among: Sequence[Entry],
             if not any(one.counts in held for one in added) and _total(taken, held):
                 return "elsewhere"
     return "even"
+
+
+def _cancel_in_pairs(
+    added: Sequence[Entry], taken: Sequence[Entry], rate: Decimal, due: Sequence[Term], prover: Prover
+) -> bool:
+    """The usual case, which needs no search: each amount is taken off under the very conditions that it is added."""
+    given, left = set(all_of(due).conjuncts()), defaultdict[frozenset[Term], Decimal](Decimal)
+    for entries, factor in ((added, rate), (taken, 1)):
+        for each in entries:
+            left[frozenset(each.counts.conjuncts()) - given] += factor * each.addend.coefficient
+    return not any(rest and prover.can_hold([*due, *conditions]) for conditions, rest in left.items())
 
 
 def _total(entries: Sequence[Entry], held: frozenset[Term]) -> Decimal:

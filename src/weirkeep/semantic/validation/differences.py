@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from weirkeep.catalog.lineage.graph import reachable
+from weirkeep.semantic.logic.building import coalesce
 from weirkeep.semantic.logic.terms import NULL, ONE, PADDED, ZERO, Term, all_of, call, unless, unpadded
 from weirkeep.semantic.validation.dependencies import Closure, dependencies_of, equalities
 from weirkeep.semantic.validation.relations import Aggregate, Slot, Use, slots_in
@@ -26,13 +27,20 @@ def taken_out(session: Session, whole: Term, less: Term, facts: Sequence[Term]) 
         return None
     (value, counted), (same, condition) = added_by(total.aggregate), added_by(part.aggregate)
     if total.aggregate.rows is not part.aggregate.rows:
-        return None if total.aggregate.is_window else _across_queries(session, total, part, facts)
+        found = None if total.aggregate.is_window else _across_queries(session, total, part, facts)
+        if found and part.aggregate.keys and not (part.flags and less.value == "coalesce"):
+            _note_missing_groups(session, total.aggregate, part.aggregate)
+        return found
     if total.aggregate.keys != part.aggregate.keys or not session.prover.implies([condition], counted):
         return None
     if value == same:
         return condition
     inner = [*facts, *total.aggregate.rows.facts]
-    return taken_out(session, value, same, inner) if session.prover.implies([counted], condition) else None
+    return (
+        taken_out(session, value, coalesce([same, ZERO]), inner)
+        if session.prover.implies([counted], condition)
+        else None
+    )
 
 
 def _across_queries(session: Session, total: _Sum, part: _Sum, facts: Sequence[Term]) -> Term | None:
@@ -66,6 +74,15 @@ def _across_queries(session: Session, total: _Sum, part: _Sum, facts: Sequence[T
         names = " or ".join(dict.fromkeys(slot.name for slot in slots_in(*unmatched) if slot.use))
         session.verdict.note(f"If {names} is ever NULL, {second.text} is not taken off that group: NULLs do not join.")
     return call("or", condition, *map(unless, unmatched))
+
+
+def _note_missing_groups(session: Session, total: Aggregate, part: Aggregate) -> None:
+    filters = [len(list(all_of(each.rows.facts).conjuncts())) for each in (total, part)]
+    if filters[1] > filters[0]:
+        session.verdict.note(
+            f"A group with nothing to take off {total.text} is lost or NULL here. "
+            "Use a LEFT JOIN, and put what is subtracted in coalesce(…, 0)."
+        )
 
 
 def _same_tables(total: Aggregate, part: Aggregate) -> list[tuple[Use, Use]]:

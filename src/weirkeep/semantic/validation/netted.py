@@ -73,7 +73,8 @@ class NettingCheck:
             if faults := sorted(found - {"even"}):
                 self._refuse(demand.rule, aggregate, faults[0])
             else:
-                self._note_doubts(demand, aggregate, entries)
+                self._note_nulls(demand, aggregate)
+        self._note_other_rows(demand, entries)
 
     def _entry(self, part: Addend, plain: Addend, added: set[Use]) -> Entry:
         if not (sums := _sums_around(part)):
@@ -98,18 +99,18 @@ class NettingCheck:
             "rule", f"{cause} (rule {entry.name}). {entry.description}".strip(), fix, entry.name
         )
 
-    def _note_doubts(self, demand: _Demand, aggregate: Aggregate, entries: list[Entry]) -> None:
-        """Only the data can tell whether these matter."""
-        net, prover, verdict = demand.rule.entry.net, self.session.prover, self.session.verdict
-        assert net
-        column = demand.amount.variable
-        if column and column.nullable and any(self._as_one(x) == demand.amount for x in _spoilers(aggregate)):
+    def _note_nulls(self, demand: _Demand, aggregate: Aggregate) -> None:
+        net, column, verdict = demand.rule.entry.net, demand.amount.variable, self.session.verdict
+        if net and column and column.nullable and any(self._as_one(x) == demand.amount for x in _spoilers(aggregate)):
             verdict.note(
                 f"{aggregate.text} loses the whole of a row whose {net.subtract} is NULL. "
                 f"If it can be, write coalesce({net.subtract}, 0)."
             )
+
+    def _note_other_rows(self, demand: _Demand, entries: list[Entry]) -> None:
+        net, implies, verdict = demand.rule.entry.net, self.session.prover.implies, self.session.verdict
         taken = (each for each in entries if demand.amount in each.addend.factors)
-        if net.when and not all(prover.implies([*each.facts, each.counts], demand.when) for each in taken):
+        if net and net.when and not all(implies([each.counts], demand.when) for each in taken):
             verdict.note(
                 f"{net.subtract} comes off every row here, and by the rule {demand.rule.entry.name} only where "
                 f"{net.when}. The two agree if the other rows have none."
