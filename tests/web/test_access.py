@@ -24,10 +24,11 @@ OPEN = {"GET /api/v1/health", "GET /sign-in", "POST /sign-in", "GET /sign-in/lin
 FOR_ADMINISTRATORS = r"""
     (POST|PATCH|DELETE)\ (/api/v1)?/connections(/\{\w+\}(/edit|/remove)?)?
   | \w+\ (/api/v1|/settings)/users.*
-  | POST\ (/api/v1|/settings)/alerts/test
+  | POST\ (/api/v1|/settings)/alerts/test | POST\ (/api/v1)?/workspace/monitor
 """
 FOR_VIEWERS = r"""
     \w+\ (/api/v1|/settings)/tokens.* | POST\ /settings/password | POST\ /sign-out | POST\ /api/v1/lineage/parse
+  | POST\ /api/v1/workspace/query | POST\ /notifications/seen
   | POST\ /api/v1/semantic/(query|validate|context|ask) | POST\ /semantic/(ask|validate)
 """
 FOR_EDITORS = r"GET\ (/new-connector|.*/connectors/\{\w+\}/(yaml|patch|edit))"

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from weirkeep.app.outputs.notifying import count_new
 from weirkeep.app.owners import inbox_owners
 from weirkeep.app.project import Project
 from weirkeep.core.actors import Access, Actor, require
@@ -25,6 +26,7 @@ class Attention:
     deltas: Mapping[str, Deltas]
     # Where the events begin that these numbers do not count yet.
     position: int
+    notifications: int
 
     @property
     def changed_tables(self) -> int:
@@ -42,6 +44,7 @@ def attention(project: Project, actor: Actor) -> Attention:
             count_waiting(transaction, project.clock(), inbox_owners(project, actor)),
             deltas,
             position,
+            count_new(project, transaction, actor),
         )
 
 

@@ -1,7 +1,11 @@
 """Answers that are saved as files."""
 
-from starlette.responses import Response
+from collections.abc import Sequence
+from pathlib import Path
 
+from starlette.responses import FileResponse, Response
+
+from weirkeep.app.outputs.shelves import OutputFile
 from weirkeep.app.semantic.querying import QueryAnswer
 from weirkeep.core.errors import InvalidInputError
 from weirkeep.files.csv_export import csv_text
@@ -12,7 +16,16 @@ def csv_download(answer: QueryAnswer) -> Response:
     if answer.truncated:
         cause = f"The answer has more than {len(answer.rows):,} rows."
         raise InvalidInputError(cause, "Narrow it, give a limit, or raise semantic.most_rows.", field="limit")
-    return download(csv_text(answer.columns, answer.rows).encode("utf-8-sig"), "answer.csv", "text/csv")
+    return rows_download(answer.columns, answer.rows)
+
+
+def rows_download(columns: Sequence[str], rows: Sequence[Sequence[object]]) -> Response:
+    return download(csv_text(columns, rows).encode("utf-8-sig"), "answer.csv", "text/csv")
+
+
+def file_download(file: OutputFile, path: Path) -> Response:
+    """Of no type that a browser would show, whatever it holds."""
+    return FileResponse(path, media_type="application/octet-stream", filename=file.name)
 
 
 def download(content: bytes, name: str, media_type: str) -> Response:

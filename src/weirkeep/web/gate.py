@@ -22,7 +22,7 @@ API = "/api/v1"
 OPEN_PATHS = (f"{API}/health", "/sign-in", "/sign-in/link")
 _SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
 _HEADERS = {
-    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
+    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
     "connect-src 'self'; form-action 'self'; frame-ancestors 'none'; base-uri 'none'",
     "X-Content-Type-Options": "nosniff",
     # Under no-referrer, browsers send a form's origin as "null".

@@ -8,6 +8,7 @@ from weirkeep.web.api import (
     inbox,
     incidents,
     lineage,
+    outputs,
     semantic,
     service,
     tables,
@@ -26,6 +27,7 @@ ROUTERS = [
         evidence,
         semantic,
         connectors,
+        outputs,
         alerts,
         users,
     )

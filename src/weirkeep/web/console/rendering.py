@@ -11,7 +11,7 @@ from jinja2.runtime import Context
 from markupsafe import Markup, escape
 
 from weirkeep.app.links import console_path
-from weirkeep.core.wording import counted, duration, listed
+from weirkeep.core.wording import counted, duration, file_size, listed
 from weirkeep.web.console.assets import asset_url
 
 _CODE = re.compile(r"`([^`\n]+)`")
@@ -85,6 +85,7 @@ templates.filters |= {
     "when": _when,
     "counted": counted,
     "duration": duration,
+    "file_size": file_size,
     "listed": listed,
     "short_duration": short_duration,
     "number": "{:,}".format,
