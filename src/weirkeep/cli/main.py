@@ -13,6 +13,7 @@ from weirkeep.cli import (
     connectors,
     discovery,
     documents,
+    entities,
     executions,
     inbox,
     incidents,
@@ -59,6 +60,7 @@ app.add_typer(playbooks.watermark_app, name="watermark")
 app.add_typer(workspace.app, name="workspace")
 app.add_typer(documents.app)
 app.add_typer(documents.documents_app, name="documents")
+app.add_typer(entities.app, name="entities")
 app.add_typer(users.user_app, name="user")
 app.add_typer(users.token_app, name="token")
 

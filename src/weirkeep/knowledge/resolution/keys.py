@@ -9,7 +9,7 @@ from jellyfish import metaphone
 from weirkeep.knowledge.resolution.mention import PERSON, Mention
 from weirkeep.knowledge.resolution.org_names import OrgName
 from weirkeep.knowledge.resolution.person_names import PersonName, formal_names
-from weirkeep.knowledge.resolution.records import Name, Record, record_of
+from weirkeep.knowledge.resolution.records import Name, Record, parse_name, record_of
 
 # Each starts a family of keys.
 WHOLE_NAME, NAME_PART, VALUE, EXTERNAL_ID = "n", "p", "v", "i"
@@ -19,7 +19,15 @@ _MOST_WORDS = 5
 
 def blocking_keys(mention: Mention) -> set[str]:
     """At most 200 characters each. A mention with neither a name nor an external id has none."""
-    return {f"{mention.kind[:20]}|{key[:170]}" for key in keys_of(record_of(mention), mention.kind)}
+    keys = {f"{mention.kind[:20]}|{key[:170]}" for key in keys_of(record_of(mention), mention.kind)}
+    return keys | namesake_keys(mention)
+
+
+def namesake_keys(mention: Mention) -> set[str]:
+    """The one key that crosses kinds: a person shares it with a foundation that bears their full name."""
+    name = parse_name(mention.name, mention.kind)
+    found = name.words if isinstance(name, PersonName) else name.stem if name.offshoot else ()
+    return {f"namesake|{found[0][:90]} {found[-1][:90]}"} if 2 <= len(found) <= 3 else set()
 
 
 def keys_of(record: Record, kind: str) -> set[str]:
@@ -73,5 +81,5 @@ def _org_keys(name: OrgName) -> Iterator[str]:
     sounds = sorted({sound(word) for word in stem})
     yield "~" + " ".join(sounds)
     yield from (f"~{one} {other}" for one, other in combinations(sounds, 2))
-    if len(name.words) > 2:
-        yield "=" + "".join(word[0] for word in name.words)
+    if name.acronym:
+        yield f"={name.acronym}"

@@ -28,8 +28,18 @@ _OFFSHOOTS = {
     "fundacion": "foundation", "fondazione": "foundation", "fundacao": "foundation", "endowment": "endowment",
     "pac": "pac", "fund": "fund", "trust": "trust",
 }  # fmt: skip
-_OFFSHOOT_WORDS = frozenset({*_OFFSHOOTS, "family", "charitable", "action", "education"})
-_NUMERAL = re.compile(r"\d+|x{0,3}(?:ix|iv|v?i{1,3}|v)|x{1,3}")
+OFFSHOOT_WORDS = frozenset({*_OFFSHOOTS, "family", "charitable", "action", "education"})
+# Words that a name gains and loses from one source to the next.
+GENERAL_WORDS = frozenset(
+    """group holding holdings international global worldwide enterprises industries services company companies partners
+    associates usa us america americas uk europe asia pacific canada australia germany deutschland france italia spain
+    netherlands nederland holland japan china india""".split()  # noqa: SIM905
+)
+_SAME_FORM = {
+    "incorporated": "inc", "corp": "inc", "corporation": "inc", "limited": "ltd", "aktiengesellschaft": "ag",
+    "co": "", "cos": "", "company": "",
+}  # fmt: skip
+_NUMERAL = re.compile(r"\d+(?:st|nd|rd|th)?|[a-z]|x{0,3}(?:ix|iv|v?i{1,3}|v)|x{1,3}")
 
 
 class OrgName(NamedTuple):
@@ -46,11 +56,15 @@ class OrgName(NamedTuple):
     @property
     def stem(self) -> tuple[str, ...]:
         """The words that an offshoot has from its namesake."""
-        return tuple(word for word in self.words if word not in _OFFSHOOT_WORDS) if self.offshoot else self.words
+        return tuple(word for word in self.words if word not in OFFSHOOT_WORDS) if self.offshoot else self.words
 
     @property
-    def numbers(self) -> frozenset[str]:
-        return frozenset(word for word in self.words if _NUMERAL.fullmatch(word))
+    def acronym(self) -> str:
+        return "".join(word[0] for word in self.words) if len(self.words) > 2 else ""
+
+
+def is_number(word: str) -> bool:
+    return _NUMERAL.fullmatch(word) is not None
 
 
 @lru_cache(maxsize=20_000)
@@ -66,7 +80,7 @@ def parse_org(name: str) -> OrgName:
         found = _with_initials_joined(found + part)
     found = [_LONG_FORMS.get(word, word) for word in found]
     found = [word for word in found if word not in _FILLERS] or found
-    legal_form = found[-1] if found and found[-1] in _LEGAL_FORMS else ""
+    legal_form = _SAME_FORM.get(found[-1], found[-1]) if found and found[-1] in _LEGAL_FORMS else ""
     while len(found) > 1 and found[-1] in _LEGAL_FORMS:
         found.pop()
     found = [word for word in found if word not in _ALWAYS_LEGAL]

@@ -1,5 +1,6 @@
 """A mention in the form in which it is compared, and the terms whose rarity counts."""
 
+from collections.abc import Container
 from typing import NamedTuple
 
 from weirkeep.knowledge.resolution.cleaning import clean_value, normalise_id
@@ -27,9 +28,9 @@ def normalise(name: str, kind: str) -> str:
     return parse_name(name, kind).text
 
 
-def record_of(mention: Mention) -> Record:
+def record_of(mention: Mention, ignored: Container[str] = ()) -> Record:
     names = (parse_name(name, mention.kind) for name in (mention.name, *mention.aliases))
-    values = ((column, clean_value(value)) for column, value in mention.attributes.items())
+    values = ((column, clean_value(value)) for column, value in mention.attributes.items() if column not in ignored)
     ids = ((scheme.casefold(), normalise_id(value)) for scheme, value in mention.external_ids.items())
     return Record(
         tuple(dict.fromkeys(name for name in names if name.words)),
