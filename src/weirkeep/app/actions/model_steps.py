@@ -36,7 +36,7 @@ class _StepGateway(AuditedGateway):
 
 
 @contextmanager
-def _thinker(step: StepContext, action: str) -> Iterator[Thinker]:
+def thinker_for(step: StepContext, action: str) -> Iterator[Thinker]:
     settings = step.project.settings.model
     if not settings.name:
         raise InvalidInputError(f"{action} needs a model.", "Set model.name and model.base_url in weirkeep.yaml.")
@@ -49,7 +49,7 @@ def _thinker(step: StepContext, action: str) -> Iterator[Thinker]:
 
 def analyse(step: StepContext, asked: Analyse) -> Json:
     settings, schema = step.project.settings.model, asked.output_schema
-    with _thinker(step, "llm_analyze") as thinker:
+    with thinker_for(step, "llm_analyze") as thinker:
         # Just too heavy for one image more than the limit to fit.
         weight = settings.max_input_characters // (settings.max_images + 1) + 1
         attacher = Attacher(partial(reachable, step), weight, step.checkpoint)
@@ -66,7 +66,7 @@ def analyse(step: StepContext, asked: Analyse) -> Json:
 
 
 def write_report(step: StepContext, asked: Synthesise, briefing: str) -> Json:
-    with _thinker(step, "synthesize_report") as thinker:
+    with thinker_for(step, "synthesize_report") as thinker:
         task = with_report(task_for(briefing, asked.output_schema, "report"))
         return output_of(thinker.answer(task, asked.given()), asked.output_schema)
 
@@ -79,7 +79,7 @@ def look_into(step: StepContext, asked: Research) -> Json:
         raise InvalidInputError("research_with_tools has no question.", "Give it a query, or run it with an input.")
     given = {"question": question} | ({"data": asked.given()} if asked.given() else {})
     box, task = Toolbox(step, asked.tools), task_for(asked.told(), asked.output_schema, "findings")
-    with _thinker(step, "research_with_tools") as thinker:
+    with thinker_for(step, "research_with_tools") as thinker:
         answer = research(thinker, task, given, box.registry, asked.max_rounds, box.after_round)
     if not any(call["error"] is None for call in box.calls):
         step.note("No tool gave a result, so the answer is the model's own.")

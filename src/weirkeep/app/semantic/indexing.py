@@ -1,6 +1,5 @@
 """Keeps each layer's index, and the embedding model, for as long as the process lives."""
 
-import os
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,6 +8,7 @@ from pathlib import Path
 from threading import Lock
 from typing import TypeVar
 
+from weirkeep.app.embedding import embedding_settings
 from weirkeep.app.project import Project
 from weirkeep.core.errors import WeirkeepError
 from weirkeep.core.semantic_settings import EmbeddingSettings
@@ -20,7 +20,6 @@ from weirkeep.semantic.retrieval.stored import StoredVectors
 
 Result = TypeVar("Result")
 
-SWITCH = "WEIRKEEP_EMBEDDINGS"
 # A model that failed is left alone this long, so that not every question waits for it.
 _RETRY_SECONDS = 300
 _BUILDING = Lock()
@@ -47,7 +46,7 @@ class _Kept:
 
 
 def open_searcher(project: Project, layer: Layer) -> Searcher:
-    settings = _settings(project)
+    settings = embedding_settings(project)
     with _BUILDING:
         kept = _kept(layer, settings, project.root)
         failed_at = kept.searcher and kept.searcher.failed_at
@@ -66,14 +65,8 @@ def searched(project: Project, layer: Layer, search: Callable[[Searcher], Result
             raise
         searcher = _on_keywords(searcher.index, error)
     with _BUILDING:
-        _kept(layer, _settings(project), project.root).searcher = searcher
+        _kept(layer, embedding_settings(project), project.root).searcher = searcher
     return search(searcher)
-
-
-def _settings(project: Project) -> EmbeddingSettings:
-    settings = project.settings.semantic.embeddings
-    switch = project.environ.get(SWITCH) or os.environ.get(SWITCH, "")
-    return settings.model_copy(update={"enabled": False}) if switch.lower() in ("off", "false", "no", "0") else settings
 
 
 @lru_cache(maxsize=LAYERS_REMEMBERED)
