@@ -6,6 +6,7 @@ from base64 import b64decode
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from importlib.resources import files
+from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -33,14 +34,11 @@ def pdf_of(title: str, blocks: Sequence[Block], note: Callable[[str], None]) -> 
     page = json.dumps({"title": _text(title), "columns": columns, "nodes": nodes}, ensure_ascii=False)
     if len(page) > _MOST_CHARACTERS:
         raise InvalidInputError(f"A PDF takes up to {_MOST_CHARACTERS:,} characters.", fix)
-    # An empty root, so that a picture can link to no file.
+    # A root of its own, so that a picture can link to no file.
     with TemporaryDirectory() as root:
-        compiler = typst.Compiler(
-            files(__package__).joinpath("page.typ").read_bytes(),
-            root=root,
-            font_paths=[str(files("noto_cjk_sans_jp_regular"))],
-            sys_inputs={"page": _CONTROL.sub(" ", page)},
-        )
+        (template := Path(root, "page.typ")).write_bytes(files(__package__).joinpath("page.typ").read_bytes())
+        fonts = [Path(str(files("noto_cjk_sans_jp_regular")))]
+        compiler = typst.Compiler(template, root, fonts, sys_inputs={"page": _CONTROL.sub(" ", page)})
         # Only the archival standard tells of a character that no font has.
         with suppress(typst.TypstError):
             return _compiled(compiler, "a-2b")

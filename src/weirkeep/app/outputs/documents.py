@@ -11,7 +11,16 @@ from weirkeep.agents.outputs.formats import format_of, plain_text, without_marks
 from weirkeep.agents.outputs.names import library_folder, safe_name
 from weirkeep.app.actions.context import StepContext
 from weirkeep.app.outputs.filing import Filing, heading_words
-from weirkeep.app.outputs.shelves import OutputFile, Place, Row, files_lease, location, path_in_project, read_bytes
+from weirkeep.app.outputs.shelves import (
+    KEPT,
+    OutputFile,
+    Place,
+    Row,
+    files_lease,
+    location,
+    path_in_project,
+    read_bytes,
+)
 from weirkeep.app.outputs.word_index import MOST_INDEXED, excerpt, index_words, query_terms, ranked, terms_of
 from weirkeep.app.owners import may_read, owner_to_change, owner_to_read, readable_owners
 from weirkeep.app.project import Project
@@ -156,14 +165,14 @@ def _found(project: Project, row: Row, score: float, terms: list[str]) -> Found:
 
 
 def _reread_edited(project: Project, among: sa.ColumnElement[bool]) -> None:
-    """People may edit the files in the project's folders. A stamp that starts with `edited` marks one as theirs."""
+    """People may edit the files in the project's folders."""
     with project.store.read() as transaction:
         rows = transaction.execute(output_files.select().where(among).filter_by(place=Place.PROJECT)).all()
     for row in rows:
-        if (stamp := file_stamp(project.root / row.path)) == row.stamp.removeprefix("edited "):
+        if (stamp := file_stamp(project.root / row.path)) == row.stamp.removeprefix(KEPT):
             continue
         terms = terms_of(heading_words(row.title, row.path) + text if (text := _text(project, row)) else "")
         with project.store.write() as transaction:
             change = output_files.update().filter_by(id=row.id, stamp=row.stamp)
-            if transaction.execute(change.values(stamp=f"edited {stamp}", digest=None)).rowcount:
+            if transaction.execute(change.values(stamp=KEPT + stamp, digest=None)).rowcount:
                 index_words(transaction, row.id, terms, afresh=True)

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from shutil import copymode
 from types import SimpleNamespace
-
 from typing import Any
 
 import sqlalchemy as sa
@@ -18,7 +17,7 @@ from weirkeep.agents.outputs.formats import format_of, has_entry, plain_text, wi
 from weirkeep.agents.outputs.names import free_name
 from weirkeep.app.actions.context import StepContext
 from weirkeep.app.outputs.places import bytes_in_all, require_room
-from weirkeep.app.outputs.shelves import OutputFile, Place, Row, files_lease, location, read_bytes
+from weirkeep.app.outputs.shelves import KEPT, OutputFile, Place, Row, files_lease, location, read_bytes
 from weirkeep.app.outputs.word_index import index_words, terms_of
 from weirkeep.core.errors import InvalidInputError
 from weirkeep.core.wording import one_line
@@ -68,7 +67,7 @@ class Filing:
             else:
                 row = self._reserve(lease, earlier, content, overwrite=overwrite)
                 self._write(row.path, content)
-            return self._told("Wrote", self._finish(lease, row, content, len(content), same_as, afresh=True))
+            return self._told("Wrote", self._finish(lease, row, content, len(content), same_as))
 
     def append(self, entry: bytes, start: bytes, token: str) -> OutputFile:
         """`start` begins a document that is not there yet. One that has an entry with this token is left alone."""
@@ -87,11 +86,11 @@ class Filing:
             with lease.write() as transaction:
                 row = self._row_at(transaction, self.path) or self._add(transaction, self.path)
                 self._record(transaction, row.id, is_done=False)
-            is_changed = row.stamp != file_stamp(self._location(self.path))
+            is_changed = (row.stamp or "").removeprefix(KEPT) != file_stamp(self._location(self.path))
             if not is_there:
                 self._write(self.path, content)
             words = content if is_changed else b"" if is_there else entry
-            done = self._finish(lease, row, words, len(content), None, afresh=is_changed)
+            done = self._finish(lease, row, words, len(content), mark=KEPT, afresh=is_changed)
             return self._told("The same is already in" if is_there and not earlier else "Appended to", done)
 
     def adopt(self, content: bytes) -> OutputFile:
@@ -99,7 +98,7 @@ class Filing:
         with files_lease(self.step.project, self.step.owner) as lease:
             with lease.write() as transaction:
                 row = self._row_at(transaction, self.path) or self._add(transaction, self.path)
-            return OutputFile.of(self._finish(lease, row, content, len(content), None, afresh=True))
+            return OutputFile.of(self._finish(lease, row, content, len(content), mark=KEPT))
 
     def _earlier(self) -> Row | None:
         writes = output_writes.c
@@ -116,7 +115,7 @@ class Filing:
         self.step.checkpoint()
         with self.step.project.store.read() as transaction:
             row = self._row_at(transaction, self.path) if overwrite else None
-        # A file that is as no playbook left it is a person's.
+        # In the project, a file that is not as a playbook left it is a person's.
         if row and self._location(row.path).exists() and row.stamp != file_stamp(self._location(row.path)):
             row = row if self.place is not Place.PROJECT else None
         self._require_room(len(content) - (row.size if row else 0))
@@ -148,10 +147,20 @@ class Filing:
             if target.exists():
                 copymode(target, file.name)
 
-    def _finish(self, lease: Lease, row: Row, words: bytes, size: int, digest: str | None, *, afresh: bool) -> Row:
+    def _finish(
+        self,
+        lease: Lease,
+        row: Row,
+        words: bytes,
+        size: int,
+        digest: str | None = None,
+        *,
+        mark: str = "",
+        afresh: bool = True,
+    ) -> Row:
         text = "" if self.place is Place.DOWNLOADS else plain_text(words, format_of(row.path))
         terms = terms_of(heading_words(row.title, row.path) + text if afresh else text)
-        stamp, now = file_stamp(self._location(row.path)), self.step.project.clock()
+        stamp, now = mark + file_stamp(self._location(row.path)), self.step.project.clock()
         with lease.write() as transaction:
             index_words(transaction, row.id, terms, afresh=afresh)
             self._record(transaction, row.id, is_done=True)

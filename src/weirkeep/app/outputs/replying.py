@@ -14,6 +14,7 @@ MOST_ROWS = 25
 
 
 def reply_of(step: StepContext, content: Content, chat: Chat, files: Sequence[OutputFile]) -> str:
+    blocks: list[Block]
     if chat.summary_only:
         lines = summary_of(content)
         blocks = [Heading(content.title, 2), Bullets(lines) if len(lines) > 1 else Sentence(lines[0])]

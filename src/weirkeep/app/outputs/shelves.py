@@ -18,6 +18,8 @@ from weirkeep.core.wording import one_line
 from weirkeep.store.leases import Lease, hold_lease
 
 Row = sa.Row[Any]
+# Starts the stamp of a file that holds more than one write left in it, and so is never overwritten in the project.
+KEPT = "kept "
 _WAIT_SECONDS = 300
 
 

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from itertools import islice
 
@@ -17,6 +18,8 @@ _LONGEST_WORD, _MOST_QUERY_TERMS, _EXCERPT = 40, 40, 400
 _SATURATION, _LENGTH_WEIGHT = 1.2, 0.75
 # These scripts put no spaces between words, so pairs of characters stand in for them.
 _UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+")
+# Letters without their accents, one for one, so that positions stay as they are.
+_PLAIN = {code: unicodedata.normalize("NFD", chr(code))[0] for code in range(0xC0, 0x500)}
 
 
 def terms_of(text: str) -> Counter[str]:
@@ -61,8 +64,11 @@ def excerpt(text: str, terms: list[str]) -> str:
     """The stretch that holds the most of the terms."""
     # A stem is mostly the start of its words, but for its last letter.
     starts = [re.escape(term[:-1] if len(term) > 4 else term) for term in terms]
-    hits = [(hit.start(), hit[0].lower()) for hit in islice(re.finditer("|".join(starts), text, re.I), 300)]
+    hits = [
+        (hit.start(), hit[0].lower())
+        for hit in islice(re.finditer("|".join(starts), text.translate(_PLAIN), re.I), 300)
+    ]
     best = max(hits, key=lambda a: len({w for at, w in hits if 0 <= at - a[0] < _EXCERPT * 0.7}), default=(0, ""))[0]
     start = max(text.rfind("\n", max(best - 80, 0), best), text.find(" ", best - 80, best) if best > 80 else -1) + 1
     start = start if best - start < 100 else best
-    return ("…" if start else "") + one_line(text[start:], _EXCERPT)
+    return ("…" if text[max(start - 1, 0) : start] not in ("", "\n") else "") + one_line(text[start:], _EXCERPT)
