@@ -64,7 +64,8 @@ def by_period(
         cause = f"The times run from {periods.min()} to {periods.max()}, which is over {MOST_PERIODS:,} {period}s."
         raise InvalidInputError(cause, "Filter out the dates that are wrong, or choose a longer period.")
     found: Any = values[present].groupby(periods).agg(how).reindex(pd.period_range(periods.min(), periods.max()))
-    return pd.Series(found.fillna(0) if how == "sum" else found, dtype="float64")
+    filled: pd.Series[float] = found.fillna(0) if how == "sum" else found
+    return filled
 
 
 def plain(value: Any) -> float | None:

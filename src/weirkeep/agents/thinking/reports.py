@@ -1,24 +1,18 @@
 """A report from its sections: the instructions for a model, or the report itself where there is none."""
 
-import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from weirkeep.agents.outputs.blocks import Block, Bullets, Content, Grid, Heading, Sentence, page_of
+from weirkeep.agents.outputs.markdown import markdown_of
 from weirkeep.agents.schemas import OutputSchema
 from weirkeep.agents.thinking.templates import ReportSection
-from weirkeep.agents.transforms.columns import as_text, field_names
-from weirkeep.agents.values import LIST_FIELDS, records_in
+from weirkeep.agents.values import records_in
 from weirkeep.core.errors import InvalidInputError, did_you_mean
 from weirkeep.core.records import Json
-from weirkeep.core.wording import counted, listed, one_line
+from weirkeep.core.wording import counted, listed
 
-_MOST_ROWS, _MOST_COLUMNS, _LONGEST_CELL, _DEEPEST = 25, 10, 200, 3
-# Written in Markdown by an earlier step.
-_PROSE = ("report", "findings", "analysis")
-# Of a step's output, what its table says already, or what is not for readers.
-_UNSHOWN = ("count", "columns", "rows", "kinds", "has_more", "watermark", "svg", "read_private_data")
-_MARKUP = re.compile(r"[\\`*\[\]|~]|(?<![^\W_])_|_(?![^\W_])|^[#+=-](?=\D|$)")
-_ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
+_MOST_ROWS = 100
 
 
 def every_section(sections: Sequence[ReportSection], inputs: Mapping[str, Any]) -> list[ReportSection]:
@@ -50,16 +44,18 @@ def briefing(title: str, sections: Sequence[ReportSection], inputs: Mapping[str,
 
 
 def rendered(title: str, sections: Sequence[ReportSection], inputs: Mapping[str, Any]) -> str:
-    blocks = [f"# {_text(title)}"]
+    blocks: list[Block] = [Heading(title, 1)]
     if counts := facts(inputs):
-        blocks += ["## Summary", "\n".join(f"- {_text(fact)}" for fact in counts)]
-    for section in (section for section in sections if section.source):
-        blocks.append(f"## {_text(section.title)}")
-        for name in section.source:
-            blocks += [f"### {_text(_label(name))}"] * (len(section.source) > 1) + _blocks(name, inputs[name], 0)
-    unwritten = [_text(section.title) for section in sections if not section.source]
+        blocks += [Heading("Summary", 2), Bullets(counts)]
+    for section in sections:
+        if len(section.source) > 1:
+            blocks += _shown(section.title, [(_label(name), inputs[name]) for name in section.source])
+        elif section.source:
+            blocks += _shown(title, [(section.title, inputs[section.source[0]])], 1)[1:]
+    unwritten = [section.title for section in sections if not section.source]
     closing = f" Nothing was assessed for: {', '.join(unwritten)}." if unwritten else ""
-    return "\n\n".join([*blocks, f"*No model is set, so this report shows its data without judging it.{closing}*\n"])
+    blocks.append(Sentence(f"No model is set, so this report shows its data without judging it.{closing}"))
+    return markdown_of(blocks)
 
 
 def without_judgement(schema: OutputSchema, inputs: Mapping[str, Any]) -> tuple[Json, list[str]]:
@@ -73,58 +69,15 @@ def without_judgement(schema: OutputSchema, inputs: Mapping[str, Any]) -> tuple[
     return filled, [field.name for field in fields if (field.name, field.type) not in known]
 
 
-def _blocks(name: str, value: Any, depth: int) -> list[str]:
-    if value is None:
-        return ["No data."]
-    if isinstance(value, list):
-        return _records(value)
-    if not isinstance(value, dict) or depth == _DEEPEST:
-        return _paragraphs(name, value)
-    records = records_in(value)
-    main = next((field for field in LIST_FIELDS if records is not None and value.get(field) is records), None)
-    hidden = (*_UNSHOWN, main) if records is not None else ("svg", "read_private_data")
-    rest = {field: inner for field, inner in value.items() if field not in hidden and inner not in (None, "", [], {})}
-    blocks = [] if records is None else _records(records)
-    for field, inner in rest.items():
-        if field in _PROSE and isinstance(inner, str):
-            blocks += _paragraphs(field, inner)
-        elif isinstance(inner, dict | list):
-            blocks += [f"**{_text(_label(field))}**", *_blocks(field, inner, depth + 1)]
+def _shown(title: str, parts: Sequence[tuple[str, Any]], level: int = 2) -> list[Block]:
+    blocks: list[Block] = []
+    for block in page_of(Content(title, None, parts), level):
+        if isinstance(block, Grid) and len(block.rows) > _MOST_ROWS:
+            notice = Sentence(f"The first {_MOST_ROWS} of {len(block.rows):,} records are shown.")
+            blocks += [Grid(block.columns, block.rows[:_MOST_ROWS]), notice]
         else:
-            blocks.append(f"**{_text(_label(field))}:** {_text(inner)}")
-    return blocks or ["No data."]
-
-
-def _paragraphs(name: str, value: Any) -> list[str]:
-    if name in _PROSE and isinstance(value, str):
-        return [value.strip()]
-    return [_text(paragraph) for paragraph in re.split(r"\n\s*\n", as_text(value)) if paragraph.strip()]
-
-
-def _records(records: list[Any]) -> list[str]:
-    if not records:
-        return ["No records."]
-    shown, notices = records[:_MOST_ROWS], []
-    if len(shown) < len(records):
-        notices.append(f"The first {len(shown)} of {len(records):,} records are shown.")
-    if not all(isinstance(each, dict) and each for each in shown):
-        return ["\n".join(f"- {_text(each)}" for each in shown), *notices]
-    names = field_names(shown)
-    if left_out := names[_MOST_COLUMNS:]:
-        notices.append(f"These fields are not shown: {_text(listed(left_out, 20))}.")
-    names = names[:_MOST_COLUMNS]
-    rows = [[_text(record.get(name), _LONGEST_CELL) for name in names] for record in shown]
-    lines = [list(map(_text, names)), ["---"] * len(names), *rows]
-    return ["\n".join(f"| {' | '.join(cells)} |" for cells in lines), *notices]
-
-
-def _text(value: Any, most: int | None = None) -> str:
-    """Whatever it holds, it stays text: no link, image, tag or end of a cell."""
-    if isinstance(value, list) and not any(isinstance(item, dict | list) for item in value):
-        value = ", ".join(map(as_text, value))
-    elif isinstance(value, float) and not value.is_integer():
-        value = f"{value:.12g}"
-    return "" if value is None else _MARKUP.sub(r"\\\g<0>", one_line(as_text(value), most)).translate(_ENTITIES)
+            blocks.append(block)
+    return blocks
 
 
 def _label(name: str) -> str:

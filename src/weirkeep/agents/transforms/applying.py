@@ -9,7 +9,7 @@ from typing import Any
 from weirkeep.agents.expressions import parse
 from weirkeep.agents.expressions.operators import is_true
 from weirkeep.agents.transforms.columns import Column, column_of, field_names, require_field
-from weirkeep.agents.transforms.combining import grouped, joined, places_by_key
+from weirkeep.agents.transforms.combining import grouped, joined
 from weirkeep.agents.transforms.filtering import passing
 from weirkeep.agents.transforms.operations import (
     Dedupe,
@@ -23,7 +23,7 @@ from weirkeep.agents.transforms.operations import (
     Select,
     Sort,
 )
-from weirkeep.agents.values import Record
+from weirkeep.agents.values import Record, records_in
 from weirkeep.core.errors import InvalidInputError, WeirkeepError
 
 
@@ -76,8 +76,11 @@ def _applied(records: list[Record], among: list[Record], operation: Operation, z
 
 def _evaluated(records: list[Record], among: list[Record], text: str) -> list[Any]:
     expression = parse(text)
-    for name in sorted(expression.names):
-        require_field(among, name)
+    for reference in expression.references:
+        require_field(among, name := reference.name)
+        # Within a list, or a step's output, the language has fields of its own.
+        if reference.steps and any(isinstance(inner := r.get(name), dict) and records_in(inner) is None for r in among):
+            require_field(among, f"{name}.{reference.steps[0]}")
     values: list[Any] = []
     try:
         for record in records:
@@ -114,9 +117,9 @@ def _renamed(records: list[Record], columns: dict[str, Column], rename: Rename) 
 def _deduped(records: list[Record], columns: list[Column], dedupe: Dedupe) -> list[Record]:
     if not columns:
         return records[:1]
-    kept = []
-    for places in places_by_key(columns):
-        # Records that lack the key altogether are not known to be the same.
-        is_unknown = dedupe.fields and all(column.values[places[0]] is None for column in columns)
-        kept += places if is_unknown else [places[0 if dedupe.keep == "first" else -1]]
-    return [records[at] for at in sorted(kept)]
+    keys, kept = list(zip(*(column.keys() for column in columns), strict=True)), {}
+    # Records that lack the key altogether are not known to be the same.
+    unknown = (None,) * len(dedupe.fields)
+    for at in reversed(range(len(keys))) if dedupe.keep == "first" else range(len(keys)):
+        kept[at if keys[at] == unknown else keys[at]] = at
+    return [records[at] for at in sorted(kept.values())]

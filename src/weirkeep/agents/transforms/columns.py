@@ -15,6 +15,7 @@ from weirkeep.core.errors import InvalidInputError, did_you_mean
 from weirkeep.core.wording import listed, one_line
 
 _NUMBER = re.compile(r"[-+]?(?:([0-9]{1,300})|[0-9]*\.[0-9]+|[0-9]+(?:\.[0-9]*)?[eE][-+]?[0-9]+)")
+_ENCODER = json.JSONEncoder(ensure_ascii=False, sort_keys=True, default=str)
 _ISO = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 
 
@@ -94,10 +95,19 @@ def column_of(records: list[Record], name: str, among: list[Record] | None = Non
 
 
 def require_field(records: list[Record], name: str) -> None:
-    if records and all(find(record, name) is ABSENT for record in records):
-        known = list(dict.fromkeys(path for record in records[:1000] for path in _paths(record)))
-        fix = did_you_mean(name, known, f"The fields are {listed(known, 30) or 'none'}.")
-        raise InvalidInputError(f"No record has the field '{name}'.", fix)
+    if any(name in record or find(record, name) not in (ABSENT, None) for record in records):
+        return
+    # A null on the way to a nested field proves neither that it exists nor that it does not.
+    if all(find(record, name) is None for record in records) or any(_ends_in_null(record, name) for record in records):
+        return
+    known = list(dict.fromkeys(path for record in records[:1000] for path in _paths(record)))
+    fix = did_you_mean(name, known, f"The fields are {listed(known, 30) or 'none'}.")
+    raise InvalidInputError(f"No record has the field '{name}'.", fix)
+
+
+def _ends_in_null(record: Record, path: str) -> bool:
+    parent, _, last = path.rpartition(".")
+    return isinstance(holder := find(record, parent), dict) and last in holder if parent else False
 
 
 def field_names(records: list[Record]) -> list[str]:
@@ -136,4 +146,4 @@ def as_text(value: Any) -> str:
         return value
     if type(value) is int or (type(value) is float and value.is_integer()):
         return str(int(value))
-    return json.dumps(value, ensure_ascii=False, sort_keys=True, default=str)
+    return repr(value) if type(value) is float else _ENCODER.encode(value)

@@ -27,7 +27,7 @@ def actions(step: StepContext) -> list[Tool[Any, Any]]:
     def anomalies(asked: AnomalyRequest) -> Anomalies:
         from weirkeep.agents.analysis.anomalies import find_anomalies
 
-        return find_anomalies(asked, step.timezone, step.note)
+        return find_anomalies(asked, step.timezone, step.note, step.checkpoint)
 
     def clusters(asked: ClusterRequest) -> Clusters:
         from weirkeep.agents.analysis.clusters import cluster
