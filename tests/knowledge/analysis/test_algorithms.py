@@ -22,7 +22,7 @@ def pays(source, target, amount=None, on=None):
 
 
 def network(ties, nodes=None):
-    plain = {end: Node(f"Bakery {end}", "org") for tie in ties for end in tie[:2]}
+    plain = {end: Node(f"Bakery {end}", "ORG") for tie in ties for end in tie[:2]}
     return Network(plain | (nodes or {}), ties)
 
 
@@ -78,7 +78,7 @@ def test_the_order_of_ties_changes_no_answer():
 
 
 def test_an_empty_graph_gives_empty_answers():
-    empty = Network({1: Node("Alone", "org")}, [pays(1, 1)])
+    empty = Network({1: Node("Alone", "ORG")}, [pays(1, 1)])
     assert not any(f(empty) for f in (structure.communities, centrality.pagerank, pass_throughs, clusters))
     assert not centrality.betweenness(empty).scores
     assert not routes(empty, 1, None)
@@ -88,7 +88,7 @@ def test_an_empty_graph_gives_empty_answers():
 
 def test_similar_entities_are_of_one_kind():
     ties = [pays(funder, to) for funder, tos in {1: (7, 8), 2: (7, 8, 9), 3: (7,), 4: (7, 8)}.items() for to in tos]
-    found = structure.similar(network(ties, {4: Node("A person", "person")}), 1, 5)
+    found = structure.similar(network(ties, {4: Node("A person", "PERSON")}), 1, 5)
     assert found == [(2, pytest.approx(2 / 3), [7, 8]), (3, 0.5, [7])]
 
 
@@ -132,7 +132,7 @@ CHAIN = [pays(1, 2, 1000, 40), pays(2, 3, 980, 50), pays(3, 4, 960, 60), pays(4,
 
 def test_all_five_signs_are_shown_with_what_was_seen():
     lane = (("address", "1 mill lane"),)
-    nodes = {2: Node("Americans for Progress Fund", "org", day(10), lane), 3: Node("Wren LLC", "org", None, lane)}
+    nodes = {2: Node("Americans for Progress Fund", "ORG", day(10), lane), 3: Node("Wren LLC", "ORG", None, lane)}
     ties = [
         pays(1, 2, 1000, 40),
         *(pays(2, to, 245, 50) for to in (3, 4, 5, 6)),
@@ -157,7 +157,7 @@ def test_one_sum_through_a_chain_needs_no_other_sign(dated):
 
 
 GRANTS = [pays(2, to, 10, 100 + to) for to in range(10, 110)]
-SHELL = {2: Node("Freedom Fund", "org", day(0))}
+SHELL = {2: Node("Freedom Fund", "ORG", day(0))}
 
 
 @pytest.mark.parametrize(
@@ -168,9 +168,9 @@ SHELL = {2: Node("Freedom Fund", "org", day(0))}
         pytest.param([pays(1, 2, 20, 10), *GRANTS], SHELL, id="it spends its own money"),
         pytest.param([pays(1, 2, 1000, 10), *GRANTS], {}, id="a foundation gives out its founder's gift"),
         pytest.param([pays(1, 2, 1000, 260), *GRANTS], SHELL, id="it paid before it was paid"),
-        pytest.param([pays(1, 2, 1000, 10), *GRANTS], {2: Node("Fund", "person", day(0))}, id="a person"),
+        pytest.param([pays(1, 2, 1000, 10), *GRANTS], {2: Node("Fund", "PERSON", day(0))}, id="a person"),
         pytest.param([pays(1, 2, 100, 10), pays(2, 1, 100, 20)], SHELL, id="a refund"),
-        pytest.param([pays(1, 2, 1000, 9), *GRANTS], {2: Node("Freedom Fund", "org", has_website=True)}, id="known"),
+        pytest.param([pays(1, 2, 1000, 9), *GRANTS], {2: Node("Freedom Fund", "ORG", has_website=True)}, id="known"),
     ],
 )
 def test_ordinary_organisations_are_no_leads(ties, nodes):
@@ -184,7 +184,7 @@ def test_a_random_graph_gives_few_leads(same_amounts):
 
 
 def test_clusters_share_people_or_keep_their_money():
-    people = {one: Node(f"Trustee {one}", "person") for one in (1, 2, 3, 4)}
+    people = {one: Node(f"Trustee {one}", "PERSON") for one in (1, 2, 3, 4)}
     boards = [Tie(one, to, "OFFICER_OF") for one in (1, 2, 3) for to in range(10, 18)]
     one_trustee = [Tie(4, to, "OFFICER_OF") for to in range(20, 28)]
     ring = [pays(a, b) for a in range(30, 36) for b in range(30, a)]
@@ -217,7 +217,7 @@ def test_routes_that_share_a_payment_count_it_once():
 
 
 def test_two_owners_are_not_one_family():
-    people = {1: Node("A", "person"), 2: Node("B", "person")}
+    people = {1: Node("A", "PERSON"), 2: Node("B", "PERSON")}
     assert not simplify(network([Tie(1, 3, "CONTROLS"), Tie(2, 3, "CONTROLS")], people), []).folds
 
 

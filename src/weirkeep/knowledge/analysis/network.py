@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import networkx as nx
 
-PERSON = "person"
+PERSON = "PERSON"
 MONEY = frozenset({"FUNDS", "PAYS"})
 # From whoever runs or owns an organisation to it.
 GOVERNANCE = frozenset({"OFFICER_OF", "CONTROLS", "OWNS"})

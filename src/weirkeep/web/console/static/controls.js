@@ -91,3 +91,9 @@ on("input", "[data-narrows]", (search) => {
     option.hidden = !option.textContent.toLowerCase().includes(search.value.toLowerCase());
   }
 });
+
+// A key that is held down must not answer the next page's question as well.
+document.addEventListener("keydown", (event) => {
+  if (event.repeat || event.ctrlKey || event.metaKey || event.altKey || event.target.closest("input, textarea, select")) return;
+  document.querySelector(`[aria-keyshortcuts="${CSS.escape(event.key.toUpperCase())}"]`)?.click();
+});

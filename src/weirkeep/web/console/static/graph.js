@@ -1,4 +1,4 @@
-// Pans, zooms and expands a lineage graph that the server has drawn.
+// Pans, zooms and expands a graph that the server has drawn.
 "use strict";
 
 const graphPart = (selector) => document.querySelector(`#graph ${selector}`);
