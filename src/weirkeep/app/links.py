@@ -36,6 +36,8 @@ def console_path(ref: Ref) -> str | None:
             return f"/playbooks/{first}"
         case RefKind.EXECUTION:
             return f"/executions/{first}"
+        case RefKind.ENTITY | RefKind.CLUSTER:
+            return f"/graph/entities/{first}"
         case RefKind.MEASURE:
             return f"/semantic/measure?{urlencode({'name': ref.path[-1]})}"
     return None
