@@ -6,6 +6,7 @@ import dagster as dg
 
 from assets.discovery import classifications, monitored_tables, warehouse_schemas
 from assets.history import metric_history
+from assets.knowledge import knowledge_graph
 from assets.lineage import lineage
 from assets.monitoring import findings, signals
 from assets.semantic import semantic_layer_entries
@@ -21,6 +22,7 @@ from sensors.connections import new_connections
 from sensors.connectors import due_probes
 from sensors.display import changed_enrolment, changed_findings
 from sensors.entries import changed_entries
+from sensors.knowledge import changed_graph
 from sensors.monitors import due_scans, new_tables
 from sensors.outbox import waiting_alerts
 from sensors.response import approvals, overdue_responses
@@ -32,7 +34,7 @@ def build_definitions(project: ProjectResource, overrides: Mapping[str, object] 
     resources = {"model": ModelResource(), "webserver": WebserverResource(), "io_manager": dg.mem_io_manager}
     discovery = [warehouse_schemas, lineage, classifications, monitored_tables]
     asset_jobs = [jobs.discover, jobs.scan, jobs.publish, jobs.respond, jobs.learn_history, jobs.load_entries]
-    asset_jobs += [jobs.probe_connectors, jobs.judge_connectors]
+    asset_jobs += [jobs.probe_connectors, jobs.judge_connectors, jobs.analyze_graph]
     response_sensors = [requested_runs, approvals, overdue_responses, waiting_alerts]
     settings = _settings(project)
     return dg.Definitions(
@@ -44,6 +46,7 @@ def build_definitions(project: ProjectResource, overrides: Mapping[str, object] 
             *jobs.RESPONSE,
             *jobs.CONNECTOR_HEALTH,
             semantic_layer_entries,
+            knowledge_graph,
         ],
         jobs=[*asset_jobs, jobs.reload_table_catalog, deliver_alerts, apply_approved, assess_estate],
         sensors=[
@@ -54,6 +57,7 @@ def build_definitions(project: ProjectResource, overrides: Mapping[str, object] 
             changed_findings,
             changed_enrolment,
             changed_entries,
+            changed_graph,
             *response_sensors,
         ],
         schedules=[

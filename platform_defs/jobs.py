@@ -9,6 +9,7 @@ from assets.connector_health import connector_findings, connector_incidents, con
 from assets.connectors import connector_specs, specs_digest
 from assets.discovery import classifications, monitored_tables, warehouse_schemas
 from assets.history import metric_history
+from assets.knowledge import knowledge_graph
 from assets.lineage import lineage
 from assets.monitoring import findings, signals
 from assets.partitions import BY_DAY
@@ -51,6 +52,9 @@ probe_connectors = dg.define_asset_job(
 )
 judge_connectors = dg.define_asset_job(
     "judge_connectors", CONNECTOR_HEALTH[1:], description="Act on what calls have shown, without asking any source."
+)
+analyze_graph = dg.define_asset_job(
+    "analyze_graph", [knowledge_graph], description="Look for pass-throughs and clusters, and bring Neo4j up to date."
 )
 
 
