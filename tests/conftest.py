@@ -1,16 +1,17 @@
 import gc
 import json
 import os
-import shutil
-from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache, partial
 from pathlib import Path
-from uuid import uuid4
 
 import pytest
+import typer.main
+from argon2 import PasswordHasher
 
 from tests.support.postgres import find_programs, running_postgres
 from tests.support.servers import missing
+from tests.support.shortcuts import duckdb_files, open_store
 from tests.support.warehouses import duckdb_lab, postgres_lab, sqlite_lab
 from tests.support.watching import MovingClock, Watcher
 from weirkeep.app.project import Project
@@ -38,25 +39,23 @@ def pytest_runtest_setup(item):
         os.setpriority(os.PRIO_PROCESS, 0, max(10, os.getpriority(os.PRIO_PROCESS, 0)))
 
 
-@pytest.fixture(scope="session")
-def migrated_state(tmp_path_factory):
-    Store(path := tmp_path_factory.mktemp("migrated") / "state.db").close()
-    return path
+@pytest.fixture(scope="session", autouse=True)
+def shortcuts(tmp_path_factory):
+    Store(migrated := tmp_path_factory.mktemp("migrated") / "state.db").close()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("weirkeep.app.project.Store", partial(open_store, migrated))
+        patch.setattr("typer.main.get_command", cache(typer.main.get_command))
+        patch.setattr("weirkeep.runtime.access.passwords._HASHER", PasswordHasher(1, 8, 1))
+        yield
 
 
 @pytest.fixture(autouse=True)
-def copy_new_state(migrated_state, monkeypatch):
-    """Migrating takes longer than most tests. The store's own tests, and every other process, still do it."""
-
-    def open_store(location):
-        if isinstance(location, Path) and not location.exists():
-            draft = shutil.copy(migrated_state, location.with_name(uuid4().hex))
-            with suppress(FileExistsError):
-                os.link(draft, location)
-            Path(draft).unlink()
-        return Store(location)
-
-    monkeypatch.setattr("weirkeep.app.project.Store", open_store)
+def keep_duckdb_open(request, monkeypatch):
+    """But not where the adapters themselves are tested."""
+    if not request.path.is_relative_to(Path(__file__).with_name("warehouse")):
+        monkeypatch.setattr("duckdb.connect", duckdb_files.connect)
+    yield
+    duckdb_files.release()
 
 
 @pytest.fixture(scope="session")

@@ -26,7 +26,8 @@ def installed(tmp_path_factory):
     subprocess.run([UV, "build", "--quiet", "--python", sys.executable, "--out-dir", folder, ROOT], check=True)
     venv.create(folder / "env", symlinks=True)
     [wheel], [packages] = folder.glob("*.whl"), folder.glob("env/lib/*/site-packages")
-    subprocess.run([UV, "pip", "install", "-q", "--no-deps", "--python", folder / "env/bin/python", wheel], check=True)
+    install = [UV, "pip", "install", "--quiet", "--no-deps", "--compile-bytecode"]
+    subprocess.run([*install, "--python", folder / "env/bin/python", wheel], check=True)
     assert {path.name.partition("-")[0] for path in packages.iterdir()} == {"weirkeep"}
     (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
     return folder / "env/bin/weirkeep"

@@ -117,7 +117,7 @@ def test_a_backfill_replaces_only_its_own_days(loader, lite, watcher):
 
 
 def test_idle_weekends_and_nights_raise_no_alarm_but_a_missing_monday_does(loader, lite, watcher):
-    loader.plan(lambda offset: on_weekdays(offset) if offset != 12 else 0, hours=(8, 18))
+    loader.plan(lambda offset: on_weekdays(offset) / 4 if offset != 12 else 0, hours=(8, 18))
     learned(watcher, lite)
     assert loader.play(watcher, days=11.875) == {}
     failed = loader.play(watcher, days=1)
@@ -165,7 +165,7 @@ def next_morning(at):
 
 @pytest.mark.parametrize(("column", "stamp"), [("created_at", "%F %T"), ("order_date", "%F")])
 def test_whole_days_delivered_next_morning_are_not_late_until_one_is_missing(loader, lite, watcher, column, stamp):
-    loader.plan(lambda offset: 240 if offset != 6 else 0, column, arrives=next_morning, stamp=stamp)
+    loader.plan(lambda offset: 48 if offset != 6 else 0, column, arrives=next_morning, stamp=stamp)
     assert failures(learned(watcher, lite)) == {}
     assert loader.play(watcher, days=6.75, every_hours=1) == {}
     assert loader.play(watcher, days=0.75, every_hours=1).keys() == {VOLUME, FRESHNESS}
@@ -175,7 +175,7 @@ def test_a_habit_of_late_delivery_is_learned(loader, lite, watcher):
     def next_sync(at):
         return at.replace(minute=0, second=0) + timedelta(hours=8 - at.hour % 8)
 
-    loader.plan(lambda _: 240, arrives=next_sync)
+    loader.plan(lambda _: 48, arrives=next_sync)
     learned(watcher, lite)
     loader.play(watcher, days=2, every_hours=1)
     assert loader.play(watcher, days=3, every_hours=1) == {}

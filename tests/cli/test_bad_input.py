@@ -9,6 +9,7 @@ from contextlib import closing
 import pytest
 
 from tests.support.servers import free_port
+from tests.support.shortcuts import duckdb_files
 
 
 @pytest.fixture
@@ -74,6 +75,7 @@ def test_a_missing_driver(refused, monkeypatch):
 
 def test_a_locked_duckdb_file(refused, duck, tmp_path, monkeypatch):
     monkeypatch.setenv("WEIRKEEP_SCAN__LOCK_TIMEOUT_SECONDS", "0.05")
+    duckdb_files.release()
     holding = "import duckdb; held = duckdb.connect('shop.duckdb'); print(flush=True); input()"
     with subprocess.Popen([sys.executable, "-c", holding], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as writer:
         writer.stdout.readline()

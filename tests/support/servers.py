@@ -21,8 +21,10 @@ def missing(what):
 
 
 def eventually(holds, seconds=60, what="the condition"):
-    deadline = time.monotonic() + seconds
+    """Rests for longer after a costly look, which takes the processor from what is being waited for."""
+    deadline, asked = time.monotonic() + seconds, time.monotonic()
     while not (result := holds()):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
-        time.sleep(0.25)
+        time.sleep(min(0.1 + 8 * (time.monotonic() - asked), 3))
+        asked = time.monotonic()
     return result

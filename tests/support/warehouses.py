@@ -4,9 +4,9 @@ import sqlite3
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 
-import duckdb
-
+from tests.support.shortcuts import duckdb_files
 from weirkeep.core.refs import TableName
 
 
@@ -24,10 +24,7 @@ class Lab:
 
 
 def duckdb_lab(path):
-    def sql(text):
-        with duckdb.connect(str(path), config={"autoinstall_known_extensions": False}) as connection:
-            return connection.execute(text).fetchall()
-
+    sql = partial(duckdb_files.write, path)
     sql("SELECT 1")
     return Lab("duckdb", f"duckdb:///{path}", "main", sql)
 

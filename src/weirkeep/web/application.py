@@ -1,13 +1,15 @@
 """Puts the API and the console together."""
 
 import logging
+from functools import cache
 from importlib.metadata import version
 
-from fastapi import FastAPI, Request
+from fastapi import APIRouter, FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.requests import HTTPConnection
 from starlette.responses import JSONResponse, Response
+from starlette.routing import BaseRoute
 
 from weirkeep.core.errors import WeirkeepError
 from weirkeep.web import api, console, events, metrics
@@ -33,11 +35,9 @@ def create_app(site: Site) -> FastAPI:
         docs_url=None,
         redoc_url=None,
         redirect_slashes=False,
-        generate_unique_id_function=lambda route: route.name,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
-    for router in (*api.ROUTERS, events.router, metrics.router, *console.ROUTERS):
-        app.include_router(router)
+    app.routes.extend(_routes())
     app.mount("/static", Assets())
     for kind in (WeirkeepError, RequestValidationError, HTTPException):
         app.add_exception_handler(kind, _on_error)
@@ -46,6 +46,15 @@ def create_app(site: Site) -> FastAPI:
     app.add_middleware(metrics.Timing, durations=app.state.durations)
     app.add_exception_handler(Exception, _on_error)
     return app
+
+
+@cache
+def _routes() -> list[BaseRoute]:
+    """They hold nothing of a project's, and take half a second to prepare."""
+    every = APIRouter(generate_unique_id_function=lambda route: route.name)
+    for router in (*api.ROUTERS, events.router, metrics.router, *console.ROUTERS):
+        every.include_router(router)
+    return every.routes
 
 
 def _on_error(request: Request, error: Exception) -> Response:
