@@ -26,11 +26,22 @@ steps:
     inputs: {files: "{kinds}", routing_rules: {receipt: receipts}}
   - {name: mark, action: set_monitor_watermark, inputs: {watermark: "{new.watermark}"}}
 """
+JOINED = """
+id: joined
+steps:
+  - name: joined
+    action: transform_data
+    inputs: {data: [{k: 1, day: 2026-01-31}, {k: 1, day: 2026-01-01}]}
+    operations:
+      - {type: filter, field: day, operator: gte, value: 2026-01-15}
+      - {type: join, on: k, with: [{k: 1, v: 2}]}
+      - {type: derive, field: scaled, expression: "v * {rate}"}
+"""
 RESEARCH = """
 id: research
 execution_mode: llm_augmented
 steps:
-  - {name: look, action: research_with_tools, tools: [search_documents_tool], max_rounds: 2, output_key: found}
+  - {name: found, action: research_with_tools, tools: [search_documents_tool], inputs: {query: "{query}"}}
   - {name: write, action: synthesize_report, inputs: [found], template: investigation_report}
 """
 
@@ -71,6 +82,12 @@ def test_a_model_sorts_new_files_and_one_that_fails_loses_none(run, cli):
             "suppressed",
         ]
     assert (run.project.root / "receipts/a.png").exists()
+
+
+def test_operations_are_written_in_plain_yaml(run, cli):
+    run.write("playbooks/joined.yaml", JOINED)
+    results = cli("run", "joined", "--input", "rate=1.5", "--json").json["outputs"]["joined"]["results"]
+    assert results == [{"k": 1, "day": "2026-01-31", "v": 2, "scaled": 3}]
 
 
 def test_research_feeds_a_report(run, cli):

@@ -173,6 +173,12 @@ def test_a_model_writes_a_report_by_its_template(model):
     assert "Research: 2 records." in told
 
 
+def test_a_chart_follows_a_models_report_and_is_not_sent(model):
+    report = model.steps(says("# It"))("synthesize_report", chart={"svg": "<svg/>", "title": "Gifts"})["report"]
+    assert report.startswith("# It\n\n![Gifts](data:image/svg+xml;base64,")
+    assert "<svg" not in model.requests[0].messages[1]["content"]
+
+
 def test_with_no_model_a_report_is_rendered_from_its_sections(run):
     inputs = {
         "nonprofit_data": {"results": [{"name": "River Fund", "ein": "01"}], "count": 1, "has_more": True},

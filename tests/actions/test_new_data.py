@@ -3,6 +3,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 import yaml
+from pydantic import ValidationError
 
 from tests.support.api_server import ALLOW_LOOPBACK, Answer
 from tests.support.connectors import running_site, site  # noqa: F401
@@ -135,6 +136,8 @@ def test_mistakes_are_named(shop):
         shop("detect_new_data", **WATCH | {"watermark_field": "att"})
     with pytest.raises(InvalidInputError, match="Did you mean 'after'"):
         shop("detect_new_data", **WATCH, watermark_param="afer")
+    with pytest.raises(ValidationError, match="such as 90m"):
+        shop("detect_new_data", **WATCH, look_back="a week")
     shop.define(method="DELETE")
     with pytest.raises(InvalidInputError, match="cannot be polled"):
         shop("detect_new_data", **WATCH)

@@ -104,6 +104,17 @@ def test_after_private_data_only_the_connectors_hosts_are_reached(desk):
     assert found["read_private_data"]
 
 
+def test_what_a_credential_or_a_file_gave_is_private(desk):
+    signed = f"connection: {{base_url: '{desk.shop.url}', auth: {{type: bearer, env_var: SHOP_KEY}}}}"
+    desk.project.environ["SHOP_KEY"] = "a-key-for-the-shop"
+    desk.write("connectors/a.yaml", f"id: a\ntype: rest_api\n{signed}\nendpoints: {{items: {{path: /items}}}}")
+    desk.write("connectors/b.yaml", "id: b\ntype: file_parser\nendpoints: {items: {path: own.csv}}")
+    desk.write("own.csv", "id,name\n1,Ada\n")
+    for name in ("a_items", "b_items"):
+        replies = calls(call(name)), calls(call("search_web", query="a")), DONE
+        assert errors(desk.research(*replies, tools=[name, "search_web"])) == [None, True]
+
+
 def test_calls_that_were_written_before_private_data_was_read_go_out(desk):
     assert errors(desk.research(calls(call("list_incidents"), fetch(f"{desk.web.url}/page")), DONE)) == [None, None]
 

@@ -58,7 +58,7 @@ def by_period(
     """From the first period to the last. One with no record has a sum of 0, and no mean."""
     present = values.notna() & times.notna()
     if not present.any():
-        return pd.Series([], dtype="float64")
+        return values[present]
     periods = times[present].dt.to_period(FREQUENCIES[period])
     if periods.max().ordinal - periods.min().ordinal > MOST_PERIODS:
         cause = f"The times run from {periods.min()} to {periods.max()}, which is over {MOST_PERIODS:,} {period}s."

@@ -134,7 +134,10 @@ class Group(_Written):
 
 class Join(_Written):
     type: Literal["join"]
-    data: Records = Field(validation_alias=AliasChoices("with", "data"), description="The other records")
+    # A step that was skipped has no records.
+    data: Annotated[Records, BeforeValidator(lambda given: given or [])] = Field(
+        validation_alias=AliasChoices("with", "data"), description="The other records"
+    )
     on: Names = Field(min_length=1, description="The fields that have to agree")
     right_on: Names | None = Field(None, description="Their names in the other records, if they differ")
     how: Literal["inner", "left", "anti"] = Field("inner", description="Keep the matched, all, or the unmatched")

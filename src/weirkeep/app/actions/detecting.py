@@ -3,13 +3,24 @@
 from functools import partial
 from typing import Annotated, Any, Literal
 
-from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field
 
 from weirkeep.agents.values import Arguments, RecordSet
 from weirkeep.app.actions.context import StepContext
 from weirkeep.core.errors import WeirkeepError
-from weirkeep.core.typed import split_at_commas
+from weirkeep.core.typed import parse_minutes, split_at_commas
 from weirkeep.runtime.tools import Effect, Tool
+
+
+def _is_a_span(text: str) -> str:
+    try:
+        if not text.replace(".", "", 1).isdecimal():
+            parse_minutes("It", text)
+    except WeirkeepError:
+        raise ValueError(
+            "give minutes, hours or days, such as 90m, 6h or 7d, or a number for a numeric field"
+        ) from None
+    return text
 
 
 class DataWatch(Arguments):
@@ -21,7 +32,7 @@ class DataWatch(Arguments):
     endpoint: str = Field(description="Its endpoint")
     id_field: str = Field("id", description="The field that identifies a record")
     watermark_field: str | None = Field(None, description="A time or a number that grows with new records")
-    look_back: str | None = Field(
+    look_back: Annotated[str, AfterValidator(_is_a_span)] | None = Field(
         None,
         validation_alias=AliasChoices("look_back", "lookback"),
         description="How late a record may arrive, such as 6h or 7d; a day by default",

@@ -66,15 +66,21 @@ def analyse(step: StepContext, asked: Analyse) -> Json:
 
 
 def write_report(step: StepContext, asked: Synthesise, briefing: str) -> Json:
+    """Charts follow the text, since a model can neither read nor copy them."""
+    charts = {name: Picture(v["svg"], str(v.get("title") or name)) for name, v in asked.given().items() if is_chart(v)}
+    data = asked.given() | {name: f"A chart that follows the report: {each.title}" for name, each in charts.items()}
     with thinker_for(step, "synthesize_report") as thinker:
-        task = with_report(task_for(briefing, asked.output_schema, "report"))
-        return output_of(thinker.answer(task, asked.given()), asked.output_schema)
+        answer = thinker.answer(with_report(task_for(briefing, asked.output_schema, "report")), data)
+    if charts:
+        answer = {**answer, "report": f"{answer['report']}\n\n{markdown_of(list(charts.values()))}"}
+    return output_of(answer, asked.output_schema)
 
 
 def look_into(step: StepContext, asked: Research) -> Json:
     from weirkeep.app.actions.toolbox import Toolbox
 
-    question = asked.query or dict(step.inputs) or asked.instructions or asked.system_prompt
+    inputs = {name: value for name, value in step.inputs.items() if value is not None}
+    question = asked.query or inputs or asked.instructions or asked.system_prompt
     if not question:
         raise InvalidInputError("research_with_tools has no question.", "Give it a query, or run it with an input.")
     given = {"question": question} | ({"data": asked.given()} if asked.given() else {})

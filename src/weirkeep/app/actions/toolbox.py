@@ -108,8 +108,9 @@ class Toolbox:
         if name not in self._endpoints:
             return name not in WEB_TOOLS and FAMILY_OF.get(name) not in _PURE_FAMILIES
         connector, endpoint = self._endpoints[name]
-        is_on_the_web = connector.connection.base_url or endpoint.url_template or endpoint.tool in WEB_TOOLS
-        return connector.connection.needs_secret or not is_on_the_web
+        if connector.type in ("existing_tool", "database"):
+            return endpoint.tool not in WEB_TOOLS
+        return connector.connection.needs_secret or not (connector.connection.base_url or endpoint.url_template)
 
     def _starts_confined(self) -> bool:
         earlier = self._step.earlier()

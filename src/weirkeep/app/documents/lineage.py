@@ -1,17 +1,19 @@
 """Answers about lineage as JSON."""
 
 from collections.abc import Sequence
-from typing import NotRequired
+from typing import TYPE_CHECKING, NotRequired
 
 from typing_extensions import TypedDict
 
 from weirkeep.app.documents.monitoring import TableJson, table_json
-from weirkeep.app.lineage import Gaps
 from weirkeep.catalog.lineage.annotations import Exposure
 from weirkeep.catalog.lineage.impact import Impact
 from weirkeep.catalog.lineage.records import SourceName
 from weirkeep.catalog.lineage.summary import Summary
 from weirkeep.catalog.lineage.walks import Direction, Place, Walk
+
+if TYPE_CHECKING:
+    from weirkeep.app.lineage import Gaps
 
 
 class PlaceJson(TableJson):
@@ -56,7 +58,7 @@ class WalkJson(_AnswerJson, _Reached):
     edges: list[EdgeJson]
 
 
-def walk_json(direction: Direction, walk: Walk, exposures: Sequence[Exposure], gaps: Gaps) -> WalkJson:
+def walk_json(direction: Direction, walk: Walk, exposures: Sequence[Exposure], gaps: "Gaps") -> WalkJson:
     upstream = direction is Direction.UPSTREAM
     edges: list[EdgeJson] = [
         {
@@ -83,7 +85,7 @@ class ImpactJson(_AnswerJson):
     uncertain: list[TableJson]
 
 
-def impact_json(place: Place, found: Impact, gaps: Gaps) -> ImpactJson:
+def impact_json(place: Place, found: Impact, gaps: "Gaps") -> ImpactJson:
     direct = set(found.direct)
     return {
         **_answer(place, found.exposures, gaps),
@@ -151,6 +153,6 @@ def _source(source: SourceName) -> SourceJson:
     return {"kind": source.kind, "location": source.location}
 
 
-def _answer(place: Place, exposures: Sequence[Exposure], gaps: Gaps) -> _AnswerJson:
+def _answer(place: Place, exposures: Sequence[Exposure], gaps: "Gaps") -> _AnswerJson:
     shown: list[ExposureJson] = [{"name": e.name, "kind": e.kind, "owner": e.owner, "url": e.url} for e in exposures]
     return {**_place(place), "exposures": shown, "unparsed": gaps.unparsed, "errors": gaps.errors}
