@@ -23,6 +23,7 @@ from weirkeep.cli.incident_report import print_incidents, print_report
 from weirkeep.cli.output import heading, print_json, say
 from weirkeep.cli.scans import show_findings
 from weirkeep.cli.semantic_context import print_answer
+from weirkeep.cli.story_graph import tell_of_ownership
 from weirkeep.cli.story_supplier import tell_of_supplier
 from weirkeep.core.actors import COMMAND_LINE
 from weirkeep.core.wording import counted
@@ -40,6 +41,7 @@ def tell_story(project: Project, supplier: SupplierApi, *, as_json: bool) -> Non
         _respond(project, home)
         answer = _ask(project)
         tell_of_supplier(project, supplier)
+        tell_of_ownership(project)
         heading("Look around")
         say(f"  cd {shlex.quote(str(project.root))}\n  weirkeep incidents\n  weirkeep inbox\n  weirkeep up\n")
     if as_json:
