@@ -9,7 +9,6 @@ from pathlib import Path
 from zipfile import ZipFile
 
 import pytest
-import yaml
 from lxml import html
 from openpyxl import load_workbook
 from pypdf import PdfReader
@@ -17,7 +16,6 @@ from pypdf import PdfReader
 from tests.support.receiver import Receiver
 from weirkeep.agents.outputs.html import safe_html, safe_markdown
 from weirkeep.app.actions.context import Earlier
-from weirkeep.app.actions.saving import Routing
 from weirkeep.app.alerts import deliver_alerts
 from weirkeep.app.outputs.documents import files_of
 from weirkeep.app.outputs.notifying import list_notifications
@@ -254,8 +252,27 @@ def test_only_the_projects_notifications_reach_its_alert_destinations(desk_with,
     assert [each["message"] for each in cli("notifications", "--json").json] == ["3 records."]
 
 
-def test_the_manuals_destinations_are_valid():
+def test_the_graph_takes_the_data_or_each_section(desk):
+    sections = [{"title": "People", "data": [{"donor_name": "Ann Lee"}]}, {"title": "Skipped", "data": None}]
+    routed = desk.route({"rows_inserted": 1}, "chat", sections=sections, auto_enrich_graph=True)
+    assert [each.type for each in routed.destinations] == ["chat", "knowledge_graph"]
+    assert len(desk.notes) == 1 and "1 new entity" in desk.notes[0]
+
+
+def test_a_setting_under_config_is_blamed_at_its_line(cli, tmp_path):
+    (tmp_path / "playbooks").mkdir()
+    (tmp_path / "playbooks/p.yaml").write_text(
+        "steps: [{name: a, action: query_workspace, inputs: {sql: SELECT 1}}]\n"
+        "output:\n  destinations:\n  - type: document\n    config:\n      folder: x\n      table_name: t\n"
+    )
+    said = cli("playbook", "check")
+    assert re.search(r":6: .*config\.folder.*'folder_id'.*\n.*:7: .*another type", said.out + said.err)
+
+
+def test_the_manuals_playbook_runs(desk, cli, tmp_path):
     manual = (Path(__file__).parents[2] / "docs/outputs.md").read_text()
-    playbook = yaml.safe_load(re.search(r"```yaml\n(# playbooks/.*?)```", manual, re.DOTALL)[1])
-    destinations = [{**each, "condition": True} for each in playbook["output_config"]["destinations"]]
-    assert len(Routing.model_validate({"destinations": destinations}).destinations) > 3
+    (tmp_path / "playbooks").mkdir()
+    (tmp_path / "playbooks/deliveries.yaml").write_text(re.search(r"```yaml\n(.*?)```", manual, re.DOTALL)[1])
+    desk.save([{"id": 1, "amount": 5}, {"id": 2, "amount": 5000}], "deliveries")
+    assert [cli("run", "deliveries", "--json").json["status"] for _ in range(2)] == ["succeeded"] * 2
+    assert (desk.rows("SELECT id FROM large_deliveries"), len(desk.paths())) == ([[2]], 4)

@@ -14,6 +14,8 @@ from weirkeep.files.shape import Place, Shape
 M = TypeVar("M", bound=BaseModel)
 
 _MOST_PROBLEMS_SHOWN = 30
+# A model may take the keys under this one as if they stood beside it.
+_LIFTED = "config"
 _SECTION = "should hold 'key: value' lines", "Put a space after each colon, and indent the keys of a section alike."
 _LIST = "should be a list", "Start each item with '- ', or write [a, b]."
 _WORDING = {
@@ -63,7 +65,10 @@ class Document:
         try:
             result = model.model_validate(self.data)
         except ValidationError as error:
-            raise refusal(self.problems + [problem for _, problem in self.explained(error, model)]) from None
+            # Pydantic also calls a list too short when it is its items that are at fault.
+            found = zip(error.errors(), self.explained(error, model), strict=True)
+            problems = [problem for details, (_, problem) in found if not _is_only_emptied(details)]
+            raise refusal(self.problems + problems) from None
         if self.problems:
             raise refusal(self.problems)
         return result
@@ -91,10 +96,20 @@ class Document:
         place: Place = ()
         value = self.data
         for step in location:
+            if isinstance(value, dict) and step not in value and step in _lifted(value):
+                place, value = (*place, _LIFTED), value[_LIFTED]
             in_list = isinstance(value, list) and isinstance(step, int) and step < len(value)
             if in_list or (isinstance(value, dict) and step in value):
                 place, value = (*place, step), value[step]
         return place
+
+
+def _is_only_emptied(error: ErrorDetails) -> bool:
+    return error["type"] == "too_short" and len(error["input"]) >= error["ctx"]["min_length"]
+
+
+def _lifted(section: dict[Any, Any]) -> dict[Any, Any]:
+    return found if isinstance(found := section.get(_LIFTED), dict) else {}
 
 
 def refusal(problems: list[Problem]) -> RefusedDocumentError:
@@ -143,7 +158,11 @@ def _wording(error: ErrorDetails) -> tuple[str, str]:
 
 
 def _key_advice(place: Place, root: Shape) -> str:
+    if place[-2:-1] == (_LIFTED,) and _LIFTED not in root.at(place[:-2]).fields:
+        place = (*place[:-2], place[-1])
     key, known = str(place[-1]), list(root.at(place[:-1]).fields)
+    if key in known:
+        return "It belongs to another type; remove it."
     elsewhere = [found for found, _ in root.places() if isinstance(found[-1], str) and found[-1] not in known]
     homes = [_home(found[:-1]) for found in elsewhere if found[-1] == key]
     if homes:

@@ -1,6 +1,7 @@
 """Any step's output as the parts of a page, from which each format is written."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -12,6 +13,7 @@ from weirkeep.core.wording import counted
 # They serve the next step, and say nothing to a reader.
 _UNSHOWN = ("count", "watermark", "has_more", "truncated", "added", "edited", "deleted", "report", "svg")
 _DEEPEST = 4
+_MARKS = re.compile(r"\*\*|\\(?=\W|_)|\n$")
 
 
 @dataclass(frozen=True)
@@ -113,7 +115,8 @@ def _gist(value: Any) -> list[str]:
     said += map(cell_text, fields["key_findings"]) if isinstance(fields.get("key_findings"), list) else []
     if is_report(value) and not said:
         paragraphs = (each.strip() for each in fields.get("report", value).split("\n\n"))
-        said = [next((each for each in paragraphs if each and not each.startswith(("#", "|", "!["))), "A report.")]
+        first = next((each for each in paragraphs if each and not each.startswith(("#", "|", "!["))), "A report.")
+        said = [_MARKS.sub("", each).replace("\n", " ") for each in re.split(r"(?m)^[-*] ", first) if each.strip()]
     elif is_chart(value):
         said = said or ["A chart."]
     elif (records := records_in(value)) is not None:

@@ -95,6 +95,7 @@ def plain_text(content: bytes, form: str | None) -> str:
         from weirkeep.agents.outputs.html import safe_html
 
         return html.unescape(re.sub(r"<[^>]*>", " ", safe_html(text)))
+    text = re.sub(r"^\| | \|\r?$", "", text, flags=re.MULTILINE).replace(" | ", ", ")
     return re.sub(r"\\(?=\W|_)|^[#*]+ |\*\*|!\[|\]\(\)|\u200b", "", text, flags=re.MULTILINE)
 
 

@@ -12,6 +12,7 @@ from weirkeep.app.actions.context import StepContext
 from weirkeep.core.actors import Access, require
 from weirkeep.core.errors import InvalidInputError
 from weirkeep.core.paging import Window
+from weirkeep.core.records import new_id
 from weirkeep.runtime.tools import Effect, Tool
 
 
@@ -119,7 +120,7 @@ def _save(step: StepContext, asked: Saving) -> Saved:
     from weirkeep.app.outputs.tables import save_tables
 
     require(step.actor, Access.EDITOR, "save records")
-    (done,) = save_tables(step, step.key, {asked.table_name: asked.data}, asked)
+    (done,) = save_tables(step, step.key or new_id("write"), {asked.table_name: asked.data}, asked)
     counts = {"rows_inserted": done.inserted, "rows_updated": done.updated, "rows_skipped": done.skipped}
     return Saved(**counts, table_name=asked.table_name, full_name=done.name)
 

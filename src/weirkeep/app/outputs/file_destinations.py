@@ -10,8 +10,8 @@ from weirkeep.agents.outputs.destinations import Append, Document, Export, Folde
 from weirkeep.agents.outputs.formats import APPENDABLE, ENDINGS, format_of, fragment, page, rendered
 from weirkeep.agents.outputs.names import file_name, library_folder
 from weirkeep.app.actions.context import StepContext
-from weirkeep.app.outputs.filing import Filing, digest_of
-from weirkeep.app.outputs.shelves import OutputFile, Place, Row, location, path_in_project
+from weirkeep.app.outputs.filing import Filing
+from weirkeep.app.outputs.shelves import OutputFile, Place, Row, digest_of, location, path_in_project
 from weirkeep.core.errors import ForbiddenError, InvalidInputError, NotFoundError, did_you_mean
 from weirkeep.core.owners import PROJECT
 from weirkeep.core.wording import listed, one_line

@@ -3,7 +3,6 @@
 A write first reserves its name under its key, then puts the file in place whole, and is then marked as done.
 """
 
-import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
@@ -17,7 +16,7 @@ from weirkeep.agents.outputs.formats import format_of, has_entry, plain_text, wi
 from weirkeep.agents.outputs.names import free_name
 from weirkeep.app.actions.context import StepContext
 from weirkeep.app.outputs.places import bytes_in_all, require_room
-from weirkeep.app.outputs.shelves import KEPT, OutputFile, Place, Row, files_lease, location, read_bytes
+from weirkeep.app.outputs.shelves import KEPT, OutputFile, Place, Row, digest_of, files_lease, location, read_bytes
 from weirkeep.app.outputs.word_index import index_words, terms_of
 from weirkeep.core.errors import InvalidInputError
 from weirkeep.core.wording import one_line
@@ -28,10 +27,6 @@ from weirkeep.store.leases import Lease
 from weirkeep.store.tables.outputs import output_files, output_writes
 
 _TITLE_WEIGHT = 3
-
-
-def digest_of(content: bytes | str) -> str:
-    return hashlib.sha256(content if isinstance(content, bytes) else content.encode(errors="replace")).hexdigest()[:32]
 
 
 def heading_words(title: str, path: str) -> str:

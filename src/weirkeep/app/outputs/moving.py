@@ -12,7 +12,7 @@ from weirkeep.agents.values import Record, records_in
 from weirkeep.app.actions.context import StepContext
 from weirkeep.app.actions.reaching import reachable
 from weirkeep.app.actions.saving import Moves, MovesAsked
-from weirkeep.app.outputs.filing import digest_of
+from weirkeep.app.outputs.shelves import digest_of
 from weirkeep.core.errors import ConflictError, ForbiddenError, InvalidInputError, did_you_mean
 from weirkeep.core.wording import counted, listed, one_line
 from weirkeep.files.whole import writing_whole

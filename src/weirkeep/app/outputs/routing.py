@@ -11,10 +11,10 @@ from weirkeep.agents.transforms import apply_operations
 from weirkeep.agents.values import Record, records_in
 from weirkeep.app.actions.context import StepContext
 from weirkeep.app.actions.saving import Delivery, Routed, Routing
-from weirkeep.app.outputs.filing import digest_of
-from weirkeep.app.outputs.shelves import OutputFile
+from weirkeep.app.outputs.shelves import OutputFile, digest_of
 from weirkeep.app.outputs.tables import save_tables
 from weirkeep.core.errors import InvalidInputError, UnavailableError, WeirkeepError
+from weirkeep.core.records import new_id
 from weirkeep.core.wording import counted, one_line
 
 
@@ -22,6 +22,7 @@ def route(step: StepContext, asked: Routing) -> Routed:
     targets = list(asked.destinations)
     if asked.auto_enrich_graph and not any(isinstance(each, to.Graph) for each in targets):
         targets.append(to.Graph(type="knowledge_graph"))
+    key = step.key or new_id("write")
     router, failures = _Router(step, asked), list[tuple[str, WeirkeepError]]()
     deliveries = [Delivery(type=each.type, status="skipped") for each in targets]
     # These two tell of what the others wrote.
@@ -30,7 +31,7 @@ def route(step: StepContext, asked: Routing) -> Routed:
             continue
         step.checkpoint()
         try:
-            deliveries[position] = router.deliver(each, f"{step.key}/{position}")
+            deliveries[position] = router.deliver(each, f"{key}/{position}")
         except Exception as error:
             # A step that was cancelled or taken over stops here.
             step.checkpoint()
@@ -80,9 +81,10 @@ class _Router:
                 from weirkeep.app.knowledge.enriching import enrich_graph
 
                 content = self._content(target)
-                for position, data in enumerate([content.data, *(data for _, data in content.sections)]):
-                    part = replace(step, key=f"{key}/{position}")
-                    enrich_graph(part, data, target.entity_types, target.relationship_types)
+                # A report stands for all that was fetched, and so for its sections too.
+                parts = [content.data] if is_report(content.data) else [data for _, data in content.parts]
+                for data in filter(None, parts):
+                    enrich_graph(step, data, target.entity_types, target.relationship_types)
         return done
 
     def _file(self, target: to.Document | to.Folder | to.Export | to.Append, key: str) -> OutputFile:

@@ -1,5 +1,6 @@
 """The record of each file that an owner has: a document, a download, or a file in one of the project's folders."""
 
+import hashlib
 import os
 from contextlib import AbstractContextManager
 from datetime import datetime
@@ -67,6 +68,10 @@ class OutputFile(BaseModel):
     @property
     def path(self) -> str:
         return str(PurePosixPath(self.folder, self.name))
+
+
+def digest_of(content: bytes | str) -> str:
+    return hashlib.sha256(content if isinstance(content, bytes) else content.encode(errors="replace")).hexdigest()[:32]
 
 
 def location(project: Project, owner: str, place: str, path: str) -> Path:
