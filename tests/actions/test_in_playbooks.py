@@ -41,7 +41,7 @@ RESEARCH = """
 id: research
 execution_mode: llm_augmented
 steps:
-  - {name: found, action: research_with_tools, tools: [search_documents_tool], inputs: {query: "{query}"}}
+  - {name: found, action: research_with_tools, tools: [search_documents_tool]}
   - {name: write, action: synthesize_report, inputs: [found], template: investigation_report}
 """
 

@@ -6,6 +6,8 @@ from functools import partial
 
 from openai import OpenAI
 
+from weirkeep.agents.outputs.blocks import Picture, is_chart
+from weirkeep.agents.outputs.markdown import markdown_of
 from weirkeep.agents.thinking.answering import Thinker
 from weirkeep.agents.thinking.attachments import Attacher
 from weirkeep.agents.thinking.research import research
