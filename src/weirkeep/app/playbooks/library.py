@@ -48,6 +48,10 @@ class Playbooks:
         return [self.checked(each) for each in self._read]
 
     @property
+    def unchecked(self) -> Sequence[Entry]:
+        return self._read
+
+    @property
     def plans(self) -> list[Plan]:
         return [entry.plan for entry in self.entries if entry.plan]
 

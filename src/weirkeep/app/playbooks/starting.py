@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
 import sqlalchemy as sa
@@ -40,6 +41,8 @@ class Start:
     context: str
     dry_run: bool
     trigger_key: str | None
+    # The moment from which its date variables count, if that is not now.
+    at: datetime | None = None
 
     @property
     def lease_name(self) -> str | None:
@@ -57,17 +60,18 @@ def prepare(
     context: str = "interactive",
     dry_run: bool = False,
     trigger_key: str | None = None,
+    at: datetime | None = None,
 ) -> Start:
     """Refuses whatever is known to fail. Requests with one `trigger_key` are one execution."""
     require(actor, Access.EDITOR, "run playbooks")
     plan = open_playbooks(project).get(playbook) if isinstance(playbook, str) else playbook
-    values = with_defaults(plan, inputs or {}, project.clock())
+    values = with_defaults(plan, inputs or {}, at or project.clock())
     if not project.settings.model.name and (needing := [step.name for step in plan.all_steps() if step.needs_model]):
         raise InvalidInputError(
             f"{plan.id} was not started, since no model is set for {listed(needing)}.",
             "Set model.name in weirkeep.yaml, and model.base_url unless it is OpenAI's.",
         )
-    return Start(actor, plan, values, watching_of(plan, inputs or {}), context, dry_run, trigger_key)
+    return Start(actor, plan, values, watching_of(plan, inputs or {}), context, dry_run, trigger_key, at)
 
 
 def run_now(project: Project, start: Start, on_step: OnStep | None = None) -> Execution:
@@ -128,4 +132,4 @@ def _next(project: Project, transaction: Transaction, start: Start) -> tuple[Exe
         return reopen(transaction, latest) if latest.is_over else latest, False
     values = {name: getattr(start, name) for name in ("inputs", "watching", "context", "dry_run", "trigger_key")}
     who = {"owner": owner_of(start.actor), "started_by": start.actor.name}
-    return add_execution(transaction, start.plan, project.clock(), **values, **who), True
+    return add_execution(transaction, start.plan, start.at or project.clock(), **values, **who), True
