@@ -22,7 +22,7 @@ from weirkeep.store.database import Transaction
 from weirkeep.store.leases import LeaseTakenError
 from weirkeep.store.tables.executions import executions
 
-_RETRIED = (Status.FAILED, Status.CANCELLED, Status.EXPIRED)
+RETRIED = (Status.FAILED, Status.CANCELLED, Status.EXPIRED)
 # Long enough for a process that has just opened a gate to let go.
 _BRIEFLY = 2
 
@@ -96,7 +96,7 @@ def retry(project: Project, actor: Actor, given: str) -> Execution:
         if top.status in (Status.QUEUED, Status.RUNNING):
             # The lease was free, so whoever ran it is gone.
             return top
-        if top.status not in _RETRIED:
+        if top.status not in RETRIED:
             fix = "`weirkeep inbox` has its gate." if top.status is Status.WAITING else "Run the playbook again."
             raise ConflictError(f"{top.id} cannot be retried: its status is {top.status}.", fix)
         same = {"playbook": top.playbook, "owner": top.owner, "watching": top.watching, "dry_run": False}
