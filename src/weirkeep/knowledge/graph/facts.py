@@ -11,6 +11,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
+from weirkeep.core.wording import counted
 from weirkeep.knowledge.resolution import Mention, normalise, normalise_id
 
 PERSON, ORG = "PERSON", "ORG"
@@ -113,6 +114,11 @@ class Facts:
 
     def everyone(self) -> list[Named]:
         return [*self.entities, *(end for link in self.relationships for end in (link.source, link.target))]
+
+    def size(self) -> str:
+        names = {named.identity for named in self.everyone() if named.names_someone}
+        links = [link for link in self.relationships if link.source.names_someone and link.target.names_someone]
+        return f"{counted(len(names), 'name')} and {counted(len(links), 'relationship')}"
 
     def extend(self, other: "Facts") -> None:
         self.entities += other.entities

@@ -14,7 +14,7 @@ from weirkeep.knowledge.resolution import normalise_id
 from weirkeep.store.database import insert, update_by_id
 from weirkeep.store.tables.graph import mentions, relationships
 
-Row = sa.Row[Any]
+Row = sa.Row[*tuple[Any, ...]]
 
 
 class Placed(NamedTuple):

@@ -77,7 +77,7 @@ class Load:
     def _logged(self, change: Change) -> int:
         if self.id is None:
             where = {name: storable(v) if isinstance(v, str) else v for name, v in self.provenance}
-            row = {**where, "namespace": self.namespace, "actor": self.actor, "counts": {}}
+            row: dict[str, object] = {**where, "namespace": self.namespace, "actor": self.actor, "counts": {}}
             self.id = int(change.transaction.execute(loads.insert().returning(loads.c.id), row).scalar_one())
         return self.id
 

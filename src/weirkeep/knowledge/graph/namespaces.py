@@ -4,7 +4,7 @@ import os
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TypeVar
 
 import sqlalchemy as sa
@@ -43,7 +43,16 @@ class Change:
 
     @property
     def weights(self) -> Weights:
-        return Weights.model_validate_json(self._row.weights) if self._row.weights else Weights()
+        return _weights(self._row.weights)
+
+
+def weights_of(transaction: Transaction, namespace: str) -> Weights:
+    return _weights(transaction.scalar(sa.select(namespaces.c.weights).filter_by(name=namespace)))
+
+
+@lru_cache(maxsize=16)
+def _weights(stored: str | None) -> Weights:
+    return Weights.model_validate_json(stored) if stored else Weights()
 
 
 def version_of(transaction: Transaction, namespace: str) -> int:
