@@ -13,6 +13,7 @@ from assets.semantic import semantic_layer_entries
 from platform_defs import jobs
 from platform_defs.agents import apply_approved, assess_estate
 from platform_defs.alerts import deliver_alerts
+from platform_defs.neo4j import sync_neo4j
 from platform_defs.schedules import daily_assessment, daily_rediscovery
 from resources.model import ModelResource
 from resources.project import ProjectResource
@@ -24,6 +25,7 @@ from sensors.display import changed_enrolment, changed_findings
 from sensors.entries import changed_entries
 from sensors.knowledge import changed_graph
 from sensors.monitors import due_scans, new_tables
+from sensors.neo4j import lagging_neo4j
 from sensors.outbox import waiting_alerts
 from sensors.response import approvals, overdue_responses
 from weirkeep.core.settings import Settings
@@ -48,7 +50,7 @@ def build_definitions(project: ProjectResource, overrides: Mapping[str, object] 
             semantic_layer_entries,
             knowledge_graph,
         ],
-        jobs=[*asset_jobs, jobs.reload_table_catalog, deliver_alerts, apply_approved, assess_estate],
+        jobs=[*asset_jobs, jobs.reload_table_catalog, deliver_alerts, apply_approved, assess_estate, sync_neo4j],
         sensors=[
             new_connections,
             new_tables,
@@ -58,6 +60,7 @@ def build_definitions(project: ProjectResource, overrides: Mapping[str, object] 
             changed_enrolment,
             changed_entries,
             changed_graph,
+            lagging_neo4j,
             *response_sensors,
         ],
         schedules=[

@@ -15,6 +15,8 @@ from weirkeep.cli import (
     documents,
     entities,
     executions,
+    graph,
+    graph_analysis,
     inbox,
     incidents,
     learning,
@@ -61,6 +63,8 @@ app.add_typer(workspace.app, name="workspace")
 app.add_typer(documents.app)
 app.add_typer(documents.documents_app, name="documents")
 app.add_typer(entities.app, name="entities")
+graph.app.add_typer(graph_analysis.app)
+app.add_typer(graph.app, name="graph")
 app.add_typer(users.user_app, name="user")
 app.add_typer(users.token_app, name="token")
 
