@@ -3,11 +3,11 @@ PYTHON ?= $(shell for p in python3 python3.13 python3.12 python3.11; do \
 BIN := .venv/bin
 EXTRAS := mysql,snowflake,trino
 
-.PHONY: install demo test lint lock
+.PHONY: install demo test lint lock schema
 
 # Compiled here because where Python may not write bytecode, every command would compile the source again.
 install: .venv/installed
-	@$(BIN)/python -m compileall -q src
+	@$(BIN)/python -m compileall -q src assets platform_defs resources sensors
 
 # Without a terminal there is nobody to press Ctrl-C, so the demo plays its story and ends.
 demo: install
@@ -22,6 +22,9 @@ lint: install
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+schema: install
+	$(BIN)/weirkeep playbook schema > docs/playbook.schema.json
 
 # Not uv.lock, which records the registry that it was made with.
 lock: $(BIN)/uv

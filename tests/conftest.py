@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
 
+import certifi
 import pytest
 import typer.main
 from argon2 import PasswordHasher
@@ -56,6 +57,20 @@ def keep_duckdb_open(request, monkeypatch):
         monkeypatch.setattr("duckdb.connect", duckdb_files.connect)
     yield
     duckdb_files.release()
+
+
+@pytest.fixture(scope="session")
+def one_authority(tmp_path_factory):
+    path = tmp_path_factory.mktemp("trust") / "one.pem"
+    path.write_text("".join(Path(certifi.where()).read_text().partition("-----END CERTIFICATE-----")[:2]))
+    return path
+
+
+@pytest.fixture(autouse=True)
+def trust_little(request, one_authority, monkeypatch):
+    """Each new client loads the trusted certificates, in 50 ms, even for plain loopback."""
+    if not any(map(request.node.get_closest_marker, ("slow", "downloads"))):
+        monkeypatch.setenv("SSL_CERT_FILE", str(one_authority))
 
 
 @pytest.fixture(scope="session")

@@ -101,6 +101,7 @@ def test_a_hub_that_does_not_answer_is_asked_once(watcher, lite, tmp_path):
     assert "Searching by keywords alone" in done.stderr and "could not be downloaded" in done.stderr
 
 
+@pytest.mark.downloads
 def test_the_real_model_finds_what_keywords_miss(watcher, lite):
     project = open_restaurant(watcher, lite)
     found = context(project, WITHOUT_GRANT, "employees")
