@@ -83,6 +83,9 @@ class _Router:
                 content = self._content(target)
                 # A report stands for all that was fetched, and so for its sections too.
                 parts = [content.data] if is_report(content.data) else [data for _, data in content.parts]
+                is_narrowed = target.transforms or "data" in target.model_fields_set
+                if asked.auto_enrich_graph and not is_narrowed and not is_report(content.data):
+                    enrich_graph(step, None, target.entity_types, target.relationship_types)
                 for data in filter(None, parts):
                     enrich_graph(step, data, target.entity_types, target.relationship_types)
         return done

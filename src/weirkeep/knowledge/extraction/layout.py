@@ -39,7 +39,10 @@ class Layout:
 
     def __str__(self) -> str:
         named = [f"{each.field} as {each.entity_type}" for each in self.entities]
-        return ", ".join([*named, *(f"{each.source} {each.type} {each.target}" for each in self.relationships)])
+        for link in self.relationships:
+            details = " and ".join(field for _, field in link.fields_used())
+            named.append(f"{link.source} {link.type} {link.target}" + (details and f" with {details}"))
+        return "; ".join(named)
 
 
 def key_of(field: str) -> str:
