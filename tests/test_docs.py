@@ -52,7 +52,7 @@ def test_every_asset_sensor_and_schedule_is_documented(tmp_path):
 )
 def test_examples_of_settings_load(page, tmp_path):
     """An example that starts with another file's name is loaded by that feature's tests."""
-    for example in re.findall(r"```yaml\n(?!# (?:semantic|connectors)/)(.*?)```", PAGES[page], re.DOTALL):
+    for example in re.findall(r"```yaml\n(?!# [a-z]+/)(.*?)```", PAGES[page], re.DOTALL):
         (tmp_path / "weirkeep.yaml").write_text(example)
         assert load_settings(tmp_path, {}) != Settings()
 

@@ -4,6 +4,7 @@ import hashlib
 import json
 import secrets
 from collections.abc import Collection, Mapping
+from copy import copy
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
@@ -34,6 +35,7 @@ class Status(StrEnum):
     CANCELLED = "cancelled"
 
 
+_CHANGING = [column for column in executions.c if column.name not in ("id", "definition", "inputs")]
 UNFINISHED = (Status.QUEUED, Status.RUNNING, Status.WAITING)
 
 
@@ -107,8 +109,16 @@ def add_execution(transaction: Transaction, plan: Plan, now: datetime, **values:
 
 
 def change_execution(transaction: Transaction, execution: Execution, **values: object) -> Execution:
+    """Gives it as it is now. Its definition and inputs never change, so they are not read again."""
     changing = executions.update().filter_by(id=execution.number).values(version=executions.c.version + 1, **values)
-    return _execution(transaction.execute(changing.returning(executions)).one())
+    row = transaction.execute(changing.returning(*_CHANGING)).one()
+    changed = copy(execution)
+    vars(changed).update(row._asdict(), status=Status(row.status))
+    return changed
+
+
+def is_cancel_asked(transaction: Transaction, execution: Execution) -> bool:
+    return bool(transaction.scalar(sa.select(executions.c.cancel_asked).filter_by(id=execution.number)))
 
 
 def find_executions(

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 
 from weirkeep.agents.executions.records import Execution
 from weirkeep.agents.values import Origin
-from weirkeep.store.database import Transaction, upsert
+from weirkeep.store.database import Transaction
 from weirkeep.store.tables.executions import execution_steps as table
 
 # In place of an item's position, for the step itself.
@@ -56,8 +56,10 @@ def save_step(
 ) -> None:
     origins = [origin.model_dump(mode="json") for origin in state.origins]
     stored = {"status": state.status.value, "notes": list(state.notes), "origins": origins}
-    values = {"execution_id": execution.number, "output": output, "watermark": watermark}
-    upsert(transaction, table, [vars(state) | stored | values])
+    row = vars(state) | stored | {"execution_id": execution.number, "output": output, "watermark": watermark}
+    # Only the lease's holder writes here, and SQLAlchemy would compile an upsert anew each time.
+    transaction.execute(table.delete().filter_by(execution_id=execution.number, step=state.step, item=state.item))
+    transaction.execute(table.insert(), row)
 
 
 def load_steps(transaction: Transaction, execution: Execution) -> dict[str, StepState]:

@@ -14,7 +14,6 @@ from weirkeep.core.wording import one_line
 
 _NUMBER = re.compile(r"\s*[-+]?([0-9]{1,30}(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]{1,2})?\s*")
 _DAY = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
-_LARGEST = 1e300
 _LONGEST_TEXT = 10_000_000
 
 
@@ -99,7 +98,7 @@ def _arithmetic(work: Callable[[Any, Any], Any], *, divides: bool = False) -> Ca
         if left in (None, "") or right in (None, "") or (divides and number(right) == 0):
             return None
         found = work(number(left), number(right))
-        if abs(found) > _LARGEST or not math.isfinite(found):
+        if not math.isfinite(found):
             raise OverflowError
         return found
 

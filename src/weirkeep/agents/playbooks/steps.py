@@ -9,6 +9,7 @@ from pydantic import BaseModel, ValidationError, create_model
 
 from weirkeep.agents.playbooks.contracts import MODEL_ACTIONS, Catalogue, Contract
 from weirkeep.agents.playbooks.expanding import Language, language_at, references_in, texts_in, with_texts
+from weirkeep.agents.playbooks.inputs import Input
 from weirkeep.agents.playbooks.kinds import OBJECT, UNKNOWN, described, fits, kinds_of, list_in
 from weirkeep.agents.playbooks.names import Names
 from weirkeep.agents.playbooks.plan import ROUTE_OUTPUT, Gate, Plan, PlannedStep
@@ -102,6 +103,8 @@ class StepChecker:
             wired.add("data" if "data" in takes.fields else next(records, "data"), braced(step.input_key), "input_key")
         if step.action == ROUTE_OUTPUT and "data" not in wired.arguments and (latest := self._latest_data()):
             wired.add("data", f"{{{latest}}}")
+        if step.action == "research_with_tools" and "query" not in wired.arguments:
+            self.names.inputs.setdefault("query", Input(name="query", required=False, description="The question."))
         for place, text in texts_in(wired.arguments):
             is_output = wired.place_of(place)[-1] == "input_key" or place[::2] == ("sections", "data")
             self._refer(wired.place_of(place), text, language_at(place), takes.at(place), may_be_input=not is_output)
@@ -183,13 +186,15 @@ class StepChecker:
                     (at[len(start) :], line) for at, line in self.document.origins.items() if at[: len(start)] == start
                 )
                 origins |= {(name, *rest): line for rest, line in inside if start != wired.place}
-            explained = Document(given, origins).explained(error, contract.takes)
+            explained, faults = Document(given, origins).explained(error, contract.takes), {}
             for details, (_, problem) in zip(error.errors(), explained, strict=True):
                 if details["type"] == "extra_forbidden" and len(details["loc"]) == 1:
                     problem = problem._replace(fix=did_you_mean(str(details["loc"][0]), _STEP_KEYS) or problem.fix)
                 is_open = any(references_in(text) for _, text in texts_in(details["input"]))
                 if details["type"] in ("missing", "extra_forbidden", "union_tag_invalid") or not is_open:
-                    self.document.problems.append(problem._replace(cause=f"In {wired.step.name}, {problem.cause}"))
+                    # Each branch of a union objects to the same value, and the last is the widest.
+                    faults[problem.origin, problem.cause.partition(" should ")[0]] = problem
+            self.document.problems += [p._replace(cause=f"In {wired.step.name}, {p.cause}") for p in faults.values()]
 
 
 def _repeated_output() -> type[BaseModel]:

@@ -41,8 +41,8 @@ class ProjectCatalogue:
         found = Contract(action, tool.takes, tool.returns, tool.effect is not Effect.READ)
         if action == RUN_PLAYBOOK:
             return self._of_playbook(found, arguments.get("playbook"))
-        if action == "research_with_tools":
-            self._check_allow_list(arguments.get("tools"))
+        if action == "research_with_tools" and "tools" in arguments:
+            self._check_allow_list(arguments["tools"])
         if "output_schema" in tool.takes.model_fields:
             return _with_schema(found, arguments.get("output_schema"))
         connector, endpoint = arguments.get("connector"), arguments.get("endpoint")
@@ -72,11 +72,14 @@ class ProjectCatalogue:
 
     def _check_allow_list(self, given: Any) -> None:
         known = [*FAMILY_OF, *ALIASES, *self._endpoints]
-        names = filter(_is_written_out, given if isinstance(given, list) else [given])
+        names = list(filter(_is_written_out, given if isinstance(given, list) else [given]))
         if unknown := [name for name in names if name not in known]:
             fixes = " ".join(filter(None, (did_you_mean(name, known) for name in unknown)))
             cause = f"There is no tool named {', '.join(unknown)}."
             raise NotFoundError(cause, fixes or "`weirkeep tools` lists them.", field="tools")
+        if writing := [name for name in names if name == RUN_PLAYBOOK or self.contract(name, {}).writes]:
+            cause = f"A model may not call {', '.join(writing)}, which writes."
+            raise InvalidInputError(cause, "Take it out of `tools`, and make it a step.", field="tools")
 
 
 def _is_written_out(value: Any) -> bool:

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from weirkeep.agents.executions.records import Status
 from weirkeep.agents.executions.steps import WHOLE, StepState, StepStatus, load_items, load_output
 from weirkeep.agents.executions.watermarks import load_watermark
 from weirkeep.agents.expressions import parse
@@ -107,9 +106,11 @@ class Performance:
                 output = attempt(step, context, arguments, progress.stop_if_cancelled)
                 return self._succeeded(state, context, arguments, output)
             except HaltError as halt:
-                progress.save(replace(state, status=StepStatus(halt.status.value), message=halt.message))
-                if halt.status is Status.WAITING and state.item != WHOLE:
-                    progress.save(replace(progress.state_of(step), status=StepStatus.WAITING))
+                with progress.write() as transaction:
+                    for each in [state] if state.item == WHOLE else [state, progress.state_of(step)]:
+                        progress.record(
+                            transaction, replace(each, status=StepStatus(halt.status), message=halt.message)
+                        )
                 raise
             except WeirkeepError as error:
                 is_lasting = isinstance(error, InvalidInputError | ForbiddenError | LeaseLostError)
@@ -142,9 +143,10 @@ class Performance:
         return self.progress.save(done, output, mark)
 
     def _context(self, state: StepState) -> StepContext:
-        progress, execution = self.progress, self.progress.execution
-        with progress.project.store.read() as transaction:
-            mark = load_watermark(transaction, execution.playbook, execution.owner, execution.watching, state.step)
+        progress, execution, mark = self.progress, self.progress.execution, None
+        if self.step.is_detector:
+            with progress.project.store.read() as transaction:
+                mark = load_watermark(transaction, execution.playbook, execution.owner, execution.watching, state.step)
         return StepContext(
             progress.project,
             progress.actor,

@@ -1,12 +1,12 @@
 """An execution in the hands of the process that holds its lease."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-from weirkeep.agents.executions.records import Execution, Status, change_execution, get_execution
+from weirkeep.agents.executions.records import Execution, Status, change_execution, is_cancel_asked
 from weirkeep.agents.executions.steps import WHOLE, StepState, StepStatus, load_output, load_steps, save_step
 from weirkeep.agents.playbooks.plan import PlannedStep
 from weirkeep.agents.playbooks.scope import Variables
@@ -82,10 +82,8 @@ class Progress(Stored):
     def state_of(self, step: PlannedStep) -> StepState:
         return self.states.get(step.name) or StepState(step.name, self.project.clock())
 
-    @contextmanager
-    def write(self) -> Iterator[Transaction]:
-        with self.lease.write() as transaction:
-            yield transaction
+    def write(self) -> AbstractContextManager[Transaction]:
+        return self.lease.write()
 
     def record(
         self, transaction: Transaction, state: StepState, output: Any = None, watermark: Any = None
@@ -104,11 +102,10 @@ class Progress(Stored):
             return self.record(transaction, state, output, watermark)
 
     def change(self, transaction: Transaction, **values: object) -> None:
-        plan, self.execution = self.execution.plan, change_execution(transaction, self.execution, **values)
-        vars(self.execution)["plan"] = plan
+        self.execution = change_execution(transaction, self.execution, **values)
 
     def stop_if_cancelled(self) -> None:
         with self.project.store.read() as transaction:
             self.lease.check(transaction)
-            if get_execution(transaction, self.execution.number).cancel_asked:
+            if is_cancel_asked(transaction, self.execution):
                 raise HaltError(Status.CANCELLED, "It was cancelled.")

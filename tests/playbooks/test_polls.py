@@ -1,0 +1,98 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from tests.support.api_server import Answer
+from tests.support.playbooks import POLL, SAVE, steps
+from weirkeep.app import inbox
+from weirkeep.app.outputs.notifying import list_notifications
+from weirkeep.app.playbooks import steering
+from weirkeep.app.playbooks.reports import list_executions
+from weirkeep.app.playbooks.watermarks import reset_watermarks, show_watermarks
+from weirkeep.core.actors import COMMAND_LINE
+from weirkeep.core.errors import ConflictError
+from weirkeep.core.paging import Window
+
+MONITOR = "run_context: monitor"
+SHIP = "{name: ship, action: call_connector, connector: shop, endpoint: ship}"
+ECHO = "{name: echo, action: call_connector, connector: shop, endpoint: echo, text: a}"
+TIE = {"id": 4, "placed": "2026-06-09"}
+
+
+def marks(bench):
+    return [mark.watermark for mark in show_watermarks(bench.project, COMMAND_LINE)]
+
+
+def told(bench):
+    entries = inbox.audit_trail(bench.project, COMMAND_LINE, Window(99), action="execution").total
+    return entries, list_notifications(bench.project, COMMAND_LINE, Window(99)).total
+
+
+def test_an_empty_poll_leaves_no_trace_and_few_are_kept(bench):
+    assert bench.run(steps(POLL, SAVE, SHIP, head=MONITOR), context="monitor").status == "succeeded"
+    before = told(bench)
+    assert {bench.run(context="monitor").status for _ in range(12)} == {"suppressed"}
+    assert (told(bench), len(bench.asked("/ship")), marks(bench)) == (before, 1, ["2026-06-09"])
+    assert list_executions(bench.project, COMMAND_LINE, Window(1)).total == 11
+
+
+def test_an_empty_poll_can_be_made_to_run_on(bench):
+    bench.orders.clear()
+    assert bench.run(steps(POLL, SHIP, head="monitor_config: {suppress_if_empty: false}")).status == "succeeded"
+
+
+@pytest.mark.parametrize("way", ["stop", "continue"])
+def test_after_a_later_step_fails_the_next_poll_loses_and_doubles_nothing(bench, way):
+    bench.api.on("/ship", Answer({}, 503), Answer({}, 503), {})
+    bench.define(steps(POLL, SAVE, f"{SHIP[:-1]}, on_failure: {way}}}", ECHO, head=MONITOR))
+    assert [bench.run(context="monitor").status for _ in range(2)] == ["failed", "failed"]
+    assert (marks(bench), told(bench)[1]) == ([], 1)
+    bench.orders.append(TIE)
+    assert (bench.run().status, bench.kept(), len(bench.asked("/echo"))) == ("succeeded", [1, 2, 3, 4], 2)
+
+
+def test_a_poll_that_failed_before_any_write_is_overtaken_and_cannot_be_retried(bench):
+    bench.api.on("/echo", Answer({}, 503), [])
+    assert bench.run(steps(POLL, ECHO, SAVE, head=MONITOR)).status == "failed"
+    bench.orders.append(TIE)
+    assert bench.run().outputs["orders"]["count"] == 4
+    with pytest.raises(ConflictError, match="A later poll"):
+        steering.retry(bench.project, COMMAND_LINE, "exec_1")
+
+
+def test_polls_do_not_overlap_while_one_runs_or_waits(bench):
+    bench.define(steps(POLL, "{name: ask, step_type: approval}", SAVE, head=MONITOR))
+    with ThreadPoolExecutor() as pool:
+        reports = list(pool.map(lambda _: bench.run(), range(3)))
+    assert ({(each.execution_id, each.status) for each in reports}, len(bench.gates)) == ({("exec_1", "waiting")}, 1)
+    bench.approve()
+    assert (bench.run().status, bench.kept()) == ("suppressed", [1, 2, 3])
+
+
+@pytest.mark.parametrize(("way", "next_status"), [("stop", "waiting"), ("skip", "suppressed")])
+def test_rejected_items_come_again_unless_the_gate_skips_them(bench, way, next_status):
+    bench.run(steps(POLL, f"{{name: ask, step_type: approval, on_reject: {way}}}", SAVE, head=MONITOR))
+    bench.reject()
+    assert (bench.run().status, bench.kept()) == (next_status, [])
+
+
+def test_items_whose_gate_timed_out_come_again(bench):
+    bench.run(steps(POLL, "{name: ask, step_type: approval, on_timeout: skip}", SAVE, head=MONITOR))
+    bench.project.clock.advance(days=15)
+    assert (bench.run().status, bench.gates[0].target.path) == ("waiting", ("exec_2",))
+
+
+def test_each_thing_watched_has_its_watermark_whatever_the_date_or_the_other_inputs(bench):
+    poll, save = POLL.replace("name:", "buyer: '{who}', since: '{since}', name:"), SAVE.replace("kept", "'{table}'")
+    bench.define(steps(poll, save, head="monitor_config: {inputs: {since: '{yesterday}', table: kept}}"))
+    assert [bench.run(inputs={"who": who}).status for who in "ab"] == ["succeeded", "succeeded"]
+    bench.project.clock.advance(days=1)
+    assert bench.run(inputs={"who": "a", "table": "other"}).status == "suppressed"
+
+
+def test_a_dry_run_moves_no_watermark_and_a_reset_forgets_it(bench):
+    mark = "{name: mark, action: set_monitor_watermark, watermark: '{orders.watermark}'}"
+    assert (bench.run(steps(POLL, mark, head=MONITOR), dry_run=True).status, marks(bench)) == ("succeeded", [])
+    bench.run()
+    assert [each.watermark for each in reset_watermarks(bench.project, COMMAND_LINE, "it")] == ["2026-06-09"]
+    assert bench.run().outputs["orders"]["count"] == 3
