@@ -1,0 +1,8 @@
+"""Agents, teams, and whose agent an execution is."""
+
+revision = "0010"
+down_revision = "0009"
+
+
+def upgrade() -> None:
+    pass

@@ -1,0 +1,8 @@
+"""The threads and activity of teams."""
+
+revision = "0011"
+down_revision = "0010"
+
+
+def upgrade() -> None:
+    pass
