@@ -53,7 +53,7 @@ def enrich_graph(
         step.note(f"Knowledge graph, from {origin.source}: {found[-1].summary}")
     for note in follow_change(project, step.actor, namespace) if found else ():
         step.note(note)
-    if not has_names and data is None:
+    if data is None and not has_names and step.earlier():
         step.note("No step gave a name for the knowledge graph. A connector declares its names in entity_extraction.")
     return found
 

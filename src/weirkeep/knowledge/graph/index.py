@@ -109,4 +109,4 @@ class Index:
     def _read_counts(self, wanted: Iterable[int]) -> None:
         for part in parts({key for key in wanted if key not in self._counts}):
             self._counts |= dict.fromkeys(part, 0)
-            self._counts.update(self._transaction.execute(_COUNTS, {"keys": part}).tuples().all())
+            self._counts |= {key: held for key, held in self._transaction.execute(_COUNTS, {"keys": part}).all()}
