@@ -12,6 +12,7 @@ from weirkeep.app.actions.context import StepContext
 from weirkeep.app.playbooks.library import open_playbooks
 from weirkeep.app.playbooks.listing import playbook_schema
 from weirkeep.core.actors import COMMAND_LINE
+from weirkeep.core.errors import NotFoundError
 
 DOCS = Path(__file__).parents[2] / "docs"
 ECHO = "name: echo, action: call_connector, connector: shop, endpoint: echo"
@@ -133,6 +134,8 @@ def test_a_broken_file_and_a_changed_connector_affect_only_their_own(bench):
     bench.define(steps(FETCH, head="id: twin"), "first")
     bench.define(steps(FETCH, head="id: twin"), "second")
     assert [plan.id for plan in open_playbooks(bench.project).plans] == ["good"]
+    with pytest.raises(NotFoundError, match=r"cannot be read\. playbooks/broken\.yaml, line 1"):
+        open_playbooks(bench.project).get("its-own-id")
     bench.write("connectors/shop.yaml", "id: shop\ntype: nonsense")
     assert open_playbooks(bench.project).plans == []
 

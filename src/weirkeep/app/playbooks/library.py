@@ -60,6 +60,8 @@ class Playbooks:
             return self.checked(found, callers)
         names = [each.id for each in self._read]
         advice = f"The playbooks are {listed(names, 20)}." if names else f"Write one in {FOLDER}/{name[:64]}.yaml."
+        if unread := next((each for each in self._read if each.document is None), None):
+            advice = f"It may be in a file that cannot be read. {unread.problems[0]}"
         raise NotFoundError(f"There is no playbook '{name[:64]}'.", did_you_mean(name, names, advice))
 
     def get(self, name: str) -> Plan:
