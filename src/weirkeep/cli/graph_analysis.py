@@ -6,13 +6,13 @@ from typing import Annotated, Any
 import typer
 
 from weirkeep.cli import graph_reports as reports
+from weirkeep.cli.graph import Namespace
 from weirkeep.cli.options import AsJson, command_group, open_project, person
 from weirkeep.cli.output import Styled, print_json, say
 from weirkeep.core.wording import counted
 
 app = command_group()
 _WHO = "An id such as ent_12, or a name."
-Namespace = Annotated[str | None, typer.Option(metavar="NAME", help="project, which is the default, or user:NAME.")]
 Limit = Annotated[int, typer.Option(metavar="N", help="The most to list.")]
 Members = Annotated[int, typer.Option(metavar="N", help="The most members to list of each.")]
 Ties = Annotated[

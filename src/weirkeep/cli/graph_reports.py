@@ -1,6 +1,6 @@
 """Prints what the graph's algorithms found."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from weirkeep.cli.output import Styled, print_table, say
@@ -33,7 +33,7 @@ def print_paths(found: Sequence["insights.Path"]) -> None:
     for path in found:
         amount = getattr(path, "amount", None)
         say(Styled(one_line(path.summary), "bold"), f"  up to {figure(amount)}" if amount else "")
-        _print_links(path.links, path.entities)
+        _print_links(path.links, {each.id: each.name for each in path.entities})
         say()
 
 
@@ -45,7 +45,13 @@ def print_pass_throughs(found: Sequence["insights.PassThroughLead"]) -> None:
 
 def print_leads(found: Sequence["insights.Lead"]) -> None:
     for lead in found:
-        say(Styled(lead.id, "bold"), "  ", Styled(lead.state, "yellow" if lead.state == "new" else "dim"), "  ", lead.summary)
+        say(
+            Styled(lead.id, "bold"),
+            "  ",
+            Styled(lead.state, "yellow" if lead.state == "new" else "dim"),
+            "  ",
+            lead.summary,
+        )
         if lead.signs:
             _print_signs(lead.signs)
         else:
@@ -54,12 +60,16 @@ def print_leads(found: Sequence["insights.Lead"]) -> None:
 
 
 def print_view(view: "insights.View") -> None:
-    _print_links(view.links, view.entities)
+    _print_links(
+        view.links, {each.id: f"{each.name} [{each.fold}]" if each.fold else each.name for each in view.entities}
+    )
     if view.folds:
         say()
         print_table(("Fold", "Members"), [(f.id, listed([each.name for each in f.members], 12)) for f in view.folds])
     if after := view.simplified:
-        sizes = (f"{counted(s.entities, 'entity', 'entities')} and {counted(s.links, 'link')}" for s in (view.whole, after))
+        sizes = (
+            f"{counted(s.entities, 'entity', 'entities')} and {counted(s.links, 'link')}" for s in (view.whole, after)
+        )
         shown = f" {len(view.entities):,} are shown." if len(view.entities) < after.entities else ""
         say("\n", " became ".join(sizes), f".{shown}", " --open FOLD opens one again." if view.folds else "")
 
@@ -70,11 +80,15 @@ def _print_signs(signs: Sequence["insights.Evidence"]) -> None:
     say()
 
 
-def _print_links(links: Sequence["insights.Link"], entities: Sequence["insights.Brief"]) -> None:
-    names = {entity.id: entity.name for entity in entities}
+def _print_links(links: Sequence["insights.Link"], names: Mapping[str, str]) -> None:
     for link in links:
         dates = " to ".join(dict.fromkeys(str(day) for day in (link.first_date, link.last_date) if day))
         amount = f"{'up to ' * bool(link.via)}{figure(link.amount)}" if link.amount is not None else ""
         via = f"via {counted(len(link.via), 'intermediary', 'intermediaries')}" if link.via else ""
         about = ", ".join(filter(None, (amount, dates, via)))
-        say(f"  {names[link.source_id]} ", Styled(link.type, "dim"), f" {names[link.target_id]}", about and f" ({about})")
+        say(
+            f"  {names[link.source_id]} ",
+            Styled(link.type, "dim"),
+            f" {names[link.target_id]}",
+            about and f" ({about})",
+        )

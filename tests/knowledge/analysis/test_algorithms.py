@@ -226,3 +226,16 @@ def test_louvain_finds_planted_groups_in_a_large_graph():
     assert graph.number_of_edges() > 3000
     found = structure.communities(network([pays(*ends) for ends in graph.edges]))
     assert sorted(map(sorted, found)) == sorted(map(sorted, graph.graph["partition"]))
+
+
+def test_a_year_alone_says_when_it_was_created():
+    nodes = {2: Node("Freedom Fund", "ORG", date(2024, 1, 1))}
+    [lead] = pass_throughs(network([pays(1, 2, 100, 365), pays(2, 3, 95, 365)], nodes))
+    assert lead.signs[2].evidence == "It was created in 2024, at most 365 days before it received 100 from Bakery 1."
+
+
+@pytest.mark.parametrize(("town", "is_shared"), [("leeds", True), ("", True), ("york", False)])
+def test_an_address_is_shared_only_within_a_town(town, is_shared):
+    street = (("address", "1 main st"),)
+    nodes = {2: Node("Wren", "ORG", None, street, town="leeds"), 3: Node("Lark", "ORG", None, street, town=town)}
+    assert {lead.entity: lead.signs[4].holds for lead in pass_throughs(network(CHAIN, nodes))}[2] == is_shared

@@ -98,7 +98,9 @@ def write_filings(root: Path, today: date) -> None:
         for at, (name, address, age, parent) in enumerate(_COMPANIES)
     ]
     files = {
-        "filings/companies.csv": csv_text(("name", "number", "address", "founded", "parent", "parent_number"), companies),
+        "filings/companies.csv": csv_text(
+            ("name", "number", "address", "founded", "parent", "parent_number"), companies
+        ),
         "filings/ledger.csv": payments(_LEDGER),
         "filings/disclosures.csv": payments(_DISCLOSURES),
         "connectors/filings.yaml": _CONNECTOR,

@@ -96,7 +96,10 @@ def tell(project: Project, actor: Actor) -> None:
 
 def entities_now(transaction: Transaction, findings: Sequence[Finding]) -> dict[int, int]:
     """What each of their members is part of."""
-    ids, query = {m for each in findings for m in each.details["members"]}, sa.select(mentions.c.id, mentions.c.entity_id)
+    ids, query = (
+        {m for each in findings for m in each.details["members"]},
+        sa.select(mentions.c.id, mentions.c.entity_id),
+    )
     return {id: now for part in parts(ids) for id, now in transaction.execute(query.where(mentions.c.id.in_(part)))}
 
 

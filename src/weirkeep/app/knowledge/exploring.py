@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 
 from weirkeep.app.knowledge import insights, questions
 from weirkeep.app.knowledge.algorithms import communities_in, rounded
@@ -39,7 +38,9 @@ def view_of_community(project: Project, actor: Actor, namespace: str | None, num
 def view_of_paths(project: Project, actor: Actor, namespace: str, paths: Sequence[insights.Path]) -> View:
     leads = {lead.entity for lead in study_of(project, actor, namespace).pass_throughs()}
     along = {entity.id: entity for path in paths for entity in path.entities}
-    shown = [insights.Shown(**dict(each), is_lead=number_in(id, "ent") in leads, beyond=0) for id, each in along.items()]
+    shown = [
+        insights.Shown(**dict(each), is_lead=number_in(id, "ent") in leads, beyond=0) for id, each in along.items()
+    ]
     # Paths can use different payments between the same two. The link with the most is drawn.
     every = sorted((link for path in paths for link in path.links), key=lambda link: link.count)
     links = list({(link.source_id, link.target_id, link.type): link for link in every}.values())

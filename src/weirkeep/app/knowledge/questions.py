@@ -8,7 +8,9 @@ from weirkeep.agents.values import Arguments
 
 _ENTITY = "An id such as ent_12, or a name."
 Limit = Annotated[int, Field(ge=1, le=10_000, description="The most results to give.")]
-Types = Annotated[list[str], Field(max_length=50, description="Follow only these types of relationship, such as FUNDS.")]
+Types = Annotated[
+    list[str], Field(max_length=50, description="Follow only these types of relationship, such as FUNDS.")
+]
 
 
 class InNamespace(Arguments):

@@ -8,7 +8,7 @@ from weirkeep.app.knowledge.lead_findings import ANALYST, CLUSTER, PASS_THROUGH
 from weirkeep.app.knowledge.studies import Study
 from weirkeep.core.records import Finding, Json, Severity, Signal, Status
 from weirkeep.core.refs import Ref, RefKind
-from weirkeep.core.wording import counted, listed
+from weirkeep.core.wording import counted
 from weirkeep.knowledge.analysis.clusters import Cluster
 from weirkeep.knowledge.analysis.pass_throughs import PassThrough, chains
 from weirkeep.knowledge.analysis.signs import TITLES
@@ -38,7 +38,9 @@ def patterns_of(study: Study, findings: Sequence[Finding], entity_now: Mapping[i
     found, taken = [], set[Ref]()
     for pattern in _patterns(study):
         held = (pair for member in pattern.members for pair in holders.get((pattern.check, member), ()))
-        same = (f for f, was in held if f.subject not in taken and 2 * len(was.intersection(pattern.members)) >= len(was))
+        same = (
+            f for f, was in held if f.subject not in taken and 2 * len(was.intersection(pattern.members)) >= len(was)
+        )
         if known := min(same, key=lambda finding: finding.details["found_at"], default=None):
             taken.add(known.subject)
         found.append(replace(pattern, known=known))
@@ -52,7 +54,7 @@ def describe_cluster(cluster: Cluster) -> str:
 
 def _patterns(study: Study) -> Iterator[Pattern]:
     for lead in study.pass_throughs():
-        signs = listed([TITLES[sign.name].lower().replace(",", "") for sign in lead.holding])
+        signs = "; ".join(TITLES[sign.name].lower() for sign in lead.holding)
         message = f"ent_{lead.entity} may be a pass-through. It shows {len(lead.holding)} of the 5 signs: {signs}."
         yield Pattern(PASS_THROUGH, [lead.entity], message, lead)
     for cluster in study.clusters():

@@ -68,7 +68,7 @@ class _Setting:
         if active := incident.active:
             noun = "new cluster" if active[0].check == CLUSTER else "possible pass-through"
             where = "around" if active[0].check == CLUSTER else "at"
-            ids = listed([member.node.path[0] for member in active], 3)
+            ids = listed(sorted((member.node.path[0] for member in active), key=lambda id: (len(id), id)), 3)
             incident.title = f"{counted(len(active), noun)} in the knowledge graph, {where} {ids}"
 
 
@@ -116,14 +116,15 @@ class GraphScope(ReviewScope, WatchedScope):
         return _Dossiers(transaction)
 
     def diagnose(self, dossier: Dossier) -> Json:
-        active, ids = dossier.incident.active, [lead_id(finding) for finding in dossier.findings.values()]
+        active = sorted(dossier.incident.active, key=lambda member: member.node != dossier.incident.root)
+        ids = [lead_id(finding) for finding in dossier.findings.values()]
         namespace = next((finding.details["namespace"] for finding in dossier.findings.values()), "project")
         others = f" {counted(len(active) - 1, 'other')} came to light with it." if len(active) > 1 else ""
         return {
             "cause": f"{active[0].message}{others} {_CAUTION}",
             "confidence": 0.5,
             "steps": [
-                f"See the names and the evidence in the console, or with `weirkeep graph leads --namespace {namespace}`.",
+                f"See the names and evidence in the console, or with `weirkeep graph leads --namespace {namespace}`.",
                 "Check the sources, and that no merge has joined two who are not the same.",
                 f"Then run `weirkeep graph reviewed {' '.join(ids[:10])}`. Else it lapses after {NEWS_FOR.days} days.",
             ],
@@ -139,7 +140,9 @@ class GraphScope(ReviewScope, WatchedScope):
         risks = ["Honest organisations can show the same pattern, so acting on it alone may wrong them."]
         unknowns = ["The graph holds only what was loaded. Other payments and ties may explain it."]
         summary, evidence = f"{incident.title}. {_CAUTION}", dossier.evidence
-        return Assessment(incident.ref, incident.severity, summary, risks, evidence, steps, unknowns, now, ASSESSMENT.actor)
+        return Assessment(
+            incident.ref, incident.severity, summary, risks, evidence, steps, unknowns, now, ASSESSMENT.actor
+        )
 
     def suggestions(
         self, transaction: Transaction, problems: Sequence[StoredFinding], standing: Sequence[Proposal]

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Hashable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 from threading import Lock, RLock
@@ -31,6 +30,8 @@ Result = TypeVar("Result")
 _MOST_STUDIES, _MOST_RESULTS = 4, 12
 _FOUNDED = ("founded", "formed", "incorporated", "incorporation_date", "formation_date", "formation_year")
 _PREMISES = {"address": "address", "registered_address": "address", "registered_agent": "registered agent"}
+# A larger one is a slip, and sums of such would overflow. It counts as unknown.
+_LARGEST_AMOUNT = 1e18
 _ID = re.compile(r"ent_[0-9]+")
 
 
@@ -122,10 +123,13 @@ def _id_of(project: Project, actor: Actor, name: str, namespace: str | None, bes
 
 def _network(transaction: Transaction, namespace: str) -> Network:
     e, r = entities.c, relationships.c
-    sighted = sa.select(mentions.c.entity_id, sa.func.count(sightings.c.source.distinct())).filter_by(namespace=namespace)
+    sighted = sa.select(mentions.c.entity_id, sa.func.count(sightings.c.source.distinct())).filter_by(
+        namespace=namespace
+    )
     sighted = sighted.join(sightings, sightings.c.mention_id == mentions.c.id).group_by(mentions.c.entity_id)
-    sources = {entity: count for entity, count in transaction.execute(sighted)}
-    ties = sa.select(r.source_id, r.target_id, r.type, r.amount, r.date).filter_by(namespace=namespace)
+    sources = {row[0]: row[1] for row in transaction.execute(sighted)}
+    amount = sa.case((sa.func.abs(r.amount) < _LARGEST_AMOUNT, r.amount))
+    ties = sa.select(r.source_id, r.target_id, r.type, amount, r.date).filter_by(namespace=namespace)
     rows = sa.select(e.id, e.name, e.type, e.attributes).filter_by(namespace=namespace, merged=False)
     nodes = {id: _node(name, kind, facts, sources.get(id, 1)) for id, name, kind, facts in transaction.execute(rows)}
     return Network(nodes, map(Tie._make, transaction.execute(ties)))
@@ -134,8 +138,12 @@ def _network(transaction: Transaction, namespace: str) -> Network:
 def _node(name: str, kind: str, attributes: Mapping[str, str], sources: int) -> Node:
     facts = {key.casefold().replace(" ", "_"): value for key, value in attributes.items()}
     founded = next(filter(None, (_day(facts[key]) for key in _FOUNDED if key in facts)), None)
-    premises = tuple((what, text) for key, what in _PREMISES.items() if key in facts and (text := clean_value(facts[key])))
-    return Node(name, kind, founded, premises, "." in facts.get("website", ""), sources)
+    premises = tuple(
+        (what, text) for key, what in _PREMISES.items() if key in facts and (text := clean_value(facts[key]))
+    )
+    return Node(
+        name, kind, founded, premises, "." in facts.get("website", ""), sources, clean_value(facts.get("city", ""))
+    )
 
 
 def _day(text: str) -> date | None:

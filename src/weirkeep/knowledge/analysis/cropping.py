@@ -6,7 +6,7 @@ from weirkeep.knowledge.analysis.simplifying import Picture
 
 
 def crop(picture: Picture, focus: int | None, hops: int, most: int) -> Picture:
-    """Outwards from `focus`, the largest amounts first. Without one, from the best connected, as far as there is room."""
+    """Outwards from `focus`, the largest amounts first. Without one, from the best connected, while there is room."""
     beside: dict[int, list[int]] = defaultdict(list)
     for link in sorted(picture.links, key=lambda link: -(link.amount or 0)):
         beside[link.source].append(link.target)

@@ -4,6 +4,7 @@ import heapq
 import math
 from collections import deque
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from weirkeep.knowledge.analysis.network import Network, Payments, Tie
@@ -69,18 +70,18 @@ def money_flows(network: Network, source: int | None, target: int | None, most_s
         search = _Search(network.paid, 1, most_steps, target, near)
     else:
         search = _Search(network.received, -1, most_steps)
-    start, found = target if source is None else source, list[Flow]()
-    for flow in search.flows_from(start) if start is not None else ():
-        if len(found) == most:
-            return Traced(found, True)
-        found.append(flow if source is not None else Flow(flow.entities[::-1], flow.steps[::-1], flow.amount))
-    return Traced(found, search.steps_taken > _MOST_STEPS)
+    start = target if source is None else source
+    found = [] if start is None else list(islice(search.flows_from(start), most + 1))
+    if source is None:
+        found = [Flow(flow.entities[::-1], flow.steps[::-1], flow.amount) for flow in found]
+    found.sort(key=lambda flow: (-(flow.amount or 0), len(flow.steps)))
+    return Traced(found[:most], len(found) > most or search.steps_taken > _MOST_STEPS)
 
 
 def flows_through(network: Network, payer: int, intermediaries: Collection[int]) -> Iterator[Flow]:
     """From `payer` into the intermediaries, and out of them to anyone else."""
     onward = {one: network.paid.get(one, {}) for one in intermediaries}
-    onward[payer] = {other: ties for other, ties in network.paid[payer].items() if other in intermediaries}
+    onward[payer] = {one: network.paid[payer][one] for one in sorted(intermediaries) if one in network.paid[payer]}
     search = _Search(onward, 1, len(intermediaries) + 1)
     return (flow for flow in search.flows_from(payer) if flow.entities[-1] not in intermediaries)
 

@@ -23,6 +23,7 @@ class Node(NamedTuple):
     premises: tuple[tuple[str, str], ...] = ()
     has_website: bool = False
     sources: int = 1
+    town: str = ""
 
 
 class Tie(NamedTuple):
@@ -31,6 +32,11 @@ class Tie(NamedTuple):
     type: str
     amount: float | None = None
     on: date | None = None
+
+
+class Turnover(NamedTuple):
+    amount: float
+    payments: int
 
 
 # By entity, then by the other party.
@@ -71,6 +77,14 @@ class Network:
         return _grouped((tie.target, tie.source, tie) for tie in self._payments)
 
     @cached_property
+    def paid_in_all(self) -> Mapping[int, Turnover]:
+        return _turnovers(self.paid)
+
+    @cached_property
+    def received_in_all(self) -> Mapping[int, Turnover]:
+        return _turnovers(self.received)
+
+    @cached_property
     def _payments(self) -> list[Tie]:
         """A refund, which has a negative amount, carries nothing forward."""
         return [tie for tie in self.ties if tie.type in MONEY and (tie.amount is None or tie.amount > 0)]
@@ -98,6 +112,11 @@ def total(ties: Iterable[Tie]) -> float | None:
     """None if no amount is known."""
     amounts = [tie.amount for tie in ties if tie.amount is not None]
     return sum(amounts) if amounts else None
+
+
+def _turnovers(payments: Payments) -> dict[int, Turnover]:
+    every = ((entity, [tie for ties in others.values() for tie in ties]) for entity, others in payments.items())
+    return {entity: Turnover(total(ties) or 0, len(ties)) for entity, ties in every}
 
 
 def _grouped(rows: Iterable[tuple[int, int, Tie]]) -> Payments:

@@ -110,7 +110,7 @@ def _score(network: Network, examined: Mapping[int, PassThrough], go_betweens: i
     closeness = worth(len(close), go_betweens)
     for one, each in examined.items():
         each.points = sum(_POINTS[sign.name] * worth(counts[sign.name], len(examined)) for sign in each.holding)
-        each.points += closeness if one in close else 0.5 if each.passed_on else 0
+        each.points += closeness * (1 if one in close else 0.5 if (each.passed_on or 0) >= _CLOSELY[0] else 0)
     for one in close:
         for other, ties in network.paid[one].items():
             whole = max(examined[one].paid or 0, examined[other].received or 0) if other in close else 0
@@ -135,5 +135,11 @@ def _sharing(network: Network, examined: Mapping[int, PassThrough]) -> dict[int,
         if 1 < len(entities) <= _MOST_SHARERS:
             inside = sorted(entities & examined.keys())
             for one in inside:
-                found[one] += [(what, other) for other in inside if other != one]
+                others = (o for o in inside if o != one and (what != "its address" or _in_one_town(network, one, o)))
+                found[one] += [(what, other) for other in others]
     return found
+
+
+def _in_one_town(network: Network, *entities: int) -> bool:
+    """As far as is known. Every town has a Main Street."""
+    return len({network.nodes[entity].town for entity in entities} - {""}) < 2

@@ -1,11 +1,12 @@
 """The five signs of a pass-through. Each says what was seen, whether or not it holds."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import islice
 from typing import Literal, NamedTuple
 
 from weirkeep.core.wording import counted, figure, listed
-from weirkeep.knowledge.analysis.network import Network, Payments, Tie, total
+from weirkeep.knowledge.analysis.network import Network, Payments, Tie, Turnover, total
 
 SignName = Literal["betweenness", "asymmetric_flow", "timing", "generic_name", "shared_infrastructure"]
 TITLES: Mapping[SignName, str] = {
@@ -47,11 +48,14 @@ def betweenness(network: Network, entity: int) -> Sign:
     parties = len(payers.keys() | payees.keys())
     if parties > _FEW_TIES:
         return Sign("betweenness", False, f"It deals with {parties:,} parties, which is not few.")
-    before = _reached(network.received, entity, payers)
-    bypassed = _reached(network.paid, entity, payers)
+    before, bypassed = _reached(network.received, entity, payers), _reached(network.paid, entity, payers)
     after = _reached(network.paid, entity, payees) - bypassed
+    after = {one for one in after if not any(one in network.paid[payer] for payer in payers)}
     paths = len(before) * len(after) - len(before & after)
-    share = max(_share(network.paid, entity, payers), _share(network.received, entity, payees))
+    share = max(
+        _share(payers.values(), [network.paid_in_all[payer] for payer in payers]),
+        _share(payees.values(), [network.received_in_all[payee] for payee in payees]),
+    )
     evidence = (
         f"It deals with {counted(parties, 'party', 'parties')} and lies on {counted(paths, 'path')} of money that no "
         f"nearby route bypasses. It carries {share:.0%} of what its payers give or its recipients get."
@@ -60,22 +64,21 @@ def betweenness(network: Network, entity: int) -> Sign:
 
 
 def _reached(onward: Payments, avoiding: int, first: Collection[int]) -> set[int]:
+    """Only so many, or each neighbour of a hub would cost as much as the hub."""
     found, level = set(first), list(first)
     for _ in range(_REACH - 1):
-        following = []
-        for entity in level:
-            if len(found) < _MOST_REACHED:
-                following += [other for other in onward.get(entity, ()) if other != avoiding and other not in found]
-                found.update(following)
-        level = following
+        following = (other for entity in level for other in islice(onward.get(entity, ()), _MOST_REACHED))
+        level = list(islice((o for o in following if o != avoiding and o not in found), _MOST_REACHED))
+        found.update(level)
     return found
 
 
-def _share(payments: Payments, entity: int, parties: Collection[int]) -> float:
-    """Of what the parties pay, or receive, the part that concerns `entity`. By count where amounts are unknown."""
-    own = [tie for party in parties for tie in payments[party][entity]]
-    every = [tie for party in parties for ties in payments[party].values() for tie in ties]
-    return part / whole if (part := total(own)) and (whole := total(every)) else len(own) / len(every)
+def _share(own: Iterable[list[Tie]], in_all: Sequence[Turnover]) -> float:
+    """By count where amounts are unknown."""
+    ties = [tie for each in own for tie in each]
+    if part := total(ties):
+        return part / sum(each.amount for each in in_all)
+    return len(ties) / sum(each.payments for each in in_all)
 
 
 def asymmetric_flow(network: Network, entity: int) -> Sign:
@@ -89,17 +92,20 @@ def timing(network: Network, entity: int, receipts: Sequence[Tie], typical_amoun
     founded = network.nodes[entity].founded
     if not founded:
         return Sign("timing", False, "It is not known when it was created.")
+    # Filings often give only the year, which is read as its first day.
+    is_year = (founded.month, founded.day) == (1, 1)
+    created = f"It was created in {founded.year}" if is_year else f"It was created on {founded}"
     if not any(tie.on for tie in receipts):
-        return Sign("timing", False, f"It was created on {founded}, but what it received has no dates.")
-    early = [tie for tie in receipts if tie.on and 0 <= (tie.on - founded).days <= _SHORTLY_DAYS]
+        return Sign("timing", False, f"{created}, but what it received has no dates.")
+    early = [tie for tie in receipts if tie.on and 0 <= (tie.on - founded).days <= _SHORTLY_DAYS + 365 * is_year]
     amount, whole = total(early), total(receipts)
     if not early or (amount and whole and amount < max(whole / 4, typical_amount)):
-        return Sign("timing", False, f"It was created on {founded}, and no major funding followed soon.")
+        return Sign("timing", False, f"{created}, and no major funding followed soon.")
     largest = max(early, key=lambda tie: tie.amount or 0)
     days = counted(((largest.on or founded) - founded).days, "day")
     what = figure(largest.amount) if largest.amount else "money"
     payer = network.nodes[largest.source].name
-    return Sign("timing", True, f"It was created on {founded}, {days} before it received {what} from {payer}.")
+    return Sign("timing", True, f"{created}, {'at most ' * is_year}{days} before it received {what} from {payer}.")
 
 
 def generic_name(network: Network, entity: int) -> Sign:
@@ -118,5 +124,8 @@ def shared_infrastructure(network: Network, shared: Sequence[tuple[str, int]]) -
     """`shared` has what it has in common with which other leads."""
     if not shared:
         return Sign("shared_infrastructure", False, "It shares no known address, agent or officer with another lead.")
-    said = listed([f"{what} with {network.nodes[other].name}" for what, other in shared], 4)
-    return Sign("shared_infrastructure", True, f"With other leads, it shares {said}.")
+    names: dict[str, list[str]] = {}
+    for what, other in shared:
+        names.setdefault(what, []).append(network.nodes[other].name)
+    said = "; ".join(f"{what} with {listed(others, 3)}" for what, others in list(names.items())[:4])
+    return Sign("shared_infrastructure", True, f"Among the other leads, it shares {said}.")

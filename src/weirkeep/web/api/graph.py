@@ -2,13 +2,15 @@
 
 from typing import Annotated
 
-from fastapi import Query
+from fastapi import Query, Response
 from pydantic import Field
 
-from weirkeep.app.knowledge import browsing, merging
+from weirkeep.app.knowledge import browsing, meaning, merging
+from weirkeep.core.errors import InvalidInputError
 from weirkeep.knowledge.graph.records import Decision, Discovery, EntityDetails, Found, Namespace, Review
 from weirkeep.web.api.callers import Editor, Id, Viewer
 from weirkeep.web.api.routing import Body, Paging, api_router
+from weirkeep.web.graph_files import GraphFile, graph_download
 
 router = api_router("Knowledge graph")
 InNamespace = Annotated[str | None, Query(description="project, or user:NAME. Your own if left out.")]
@@ -36,10 +38,16 @@ def search_entities(
     q: Annotated[str, Query(description="A name, a part of one, an alias or an external id.")] = "",
     types: Annotated[tuple[str, ...], Query(alias="type", max_length=20)] = (),
     stale: Annotated[bool, Query(description="Only those that no source has given lately.")] = False,
+    by_meaning: Annotated[bool, Query(alias="meaning", description="Search the embeddings, not the names.")] = False,
     namespace: InNamespace = None,
 ) -> list[Found]:
     """The best matches first. Without `q`, all of them, the newest first."""
-    found = browsing.search_entities(*caller, q, paging.window, namespace, types=types, stale_only=stale)
+    if by_meaning and (stale or not q.strip()):
+        raise InvalidInputError("A search by meaning needs `q`, and does not go with `stale`.", field="meaning")
+    if by_meaning:
+        found = meaning.search_by_meaning(*caller, q, paging.window, namespace, types=types)
+    else:
+        found = browsing.search_entities(*caller, q, paging.window, namespace, types=types, stale_only=stale)
     return paging.of(found, lambda each: each)
 
 
@@ -81,3 +89,11 @@ def undo_decision(caller: Editor, given: Id, options: Undoing | None = None) -> 
 def graph_discoveries(caller: Viewer, paging: Paging, namespace: InNamespace = None) -> list[Discovery]:
     """What each load added, the newest first."""
     return paging.of(browsing.list_discoveries(*caller, paging.window, namespace), lambda each: each)
+
+
+@router.get(
+    "/graph/export", response_class=Response, responses={200: {"content": {"text/csv": {}, "application/xml": {}}}}
+)
+def export_graph(caller: Viewer, file: GraphFile = "graph.graphml", namespace: InNamespace = None) -> Response:
+    """The whole namespace as GraphML, or its entities or relationships as CSV."""
+    return graph_download(*caller, file, namespace)

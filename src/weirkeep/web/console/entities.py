@@ -13,6 +13,7 @@ from weirkeep.core.wording import counted
 from weirkeep.knowledge.graph.records import Namespace
 from weirkeep.web.console.rendering import url
 from weirkeep.web.console.visit import Editor, PageNumber, Viewer, Visit, page_router, window
+from weirkeep.web.graph_files import GraphFile, graph_download
 
 router = page_router()
 
@@ -82,3 +83,8 @@ def mark_reviewed(visit: Editor) -> Response:
 def discoveries_page(visit: Viewer, namespace: str = "", page: PageNumber = 1) -> Response:
     space, part = Space.of(visit, namespace), window(page, 20)
     return space.render("discoveries", found=browsing.list_discoveries(*visit.caller, part, space.name), window=part)
+
+
+@router.get("/graph/export")
+def export(visit: Viewer, file: GraphFile = "graph.graphml", namespace: str = "") -> Response:
+    return graph_download(*visit.caller, file, Space.of(visit, namespace).name)

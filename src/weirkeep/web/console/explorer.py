@@ -61,10 +61,14 @@ def paths_page(visit: Viewer, source: str = "", target: str = "", by: str = "", 
 @router.get("/graph/communities")
 def communities_page(visit: Viewer, number: Annotated[int, Query(ge=1)] = 1, namespace: str = "") -> Response:
     space = Space.of(visit, namespace)
-    found = algorithms.detect_communities(*visit.caller, questions.Communities(namespace=space.name, limit=500, members=1))
+    found = algorithms.detect_communities(
+        *visit.caller, questions.Communities(namespace=space.name, limit=500, members=1)
+    )
 
     def find() -> dict[str, View]:
-        return {"view": exploring.view_of_community(*visit.caller, space.name, number, _MOST_DRAWN)} if found.count else {}
+        return (
+            {"view": exploring.view_of_community(*visit.caller, space.name, number, _MOST_DRAWN)} if found.count else {}
+        )
 
     return _page(space, "communities", find, found=found, number=number)
 

@@ -57,7 +57,9 @@ def decide(visit: Editor, given: str) -> Response:
     visit.on_error(compare_page, visit, given, other := visit.text("other"))
     same = visit.choice("answer", ("same", "different")) == "same"
     decision = (merging.merge_entities if same else merging.separate_entities)(*visit.caller, given, other)
-    return visit.done(f"/graph/entities/{decision.left_id}", f"{'Merged' if same else 'Kept apart'}: {_pair(decision)}.")
+    return visit.done(
+        f"/graph/entities/{decision.left_id}", f"{'Merged' if same else 'Kept apart'}: {_pair(decision)}."
+    )
 
 
 @router.get("/graph/decisions")
