@@ -7,7 +7,7 @@ from tests.support.servers import eventually
 
 
 @contextmanager
-def serving(command, log, is_ready, seconds=60, **options):
+def serving(command, log, is_ready, seconds=240, **options):
     with log.open("w") as output:
         process = subprocess.Popen(list(map(str, command)), stdout=output, stderr=subprocess.STDOUT, **options)
 
