@@ -10,6 +10,14 @@ run_coordinator:
   config:
     dequeue_interval_seconds: 1
     max_concurrent_runs: 4
+    # However long playbooks take, scans and alerts have a place.
+    tag_concurrency_limits:
+      - {key: weirkeep/playbook, limit: 3}
+
+# A monitor's sensor waits for its source, and the others must not wait with it.
+sensors:
+  use_threads: true
+  num_workers: 8
 
 # A run that hangs would otherwise hold its place in the queue for ever.
 run_monitoring:

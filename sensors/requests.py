@@ -12,7 +12,7 @@ from weirkeep.app.project import Project
 from weirkeep.catalog.connections import Connection
 
 RUNNING = dg.DefaultSensorStatus.RUNNING
-_UNFINISHED = [
+UNFINISHED = [
     dg.DagsterRunStatus.QUEUED,
     dg.DagsterRunStatus.NOT_STARTED,
     dg.DagsterRunStatus.STARTING,
@@ -20,6 +20,8 @@ _UNFINISHED = [
 ]
 # A worker that was killed leaves its run "started". Asking twice is harmless, since the work takes a lease.
 _PRESUMED_DEAD_AFTER = timedelta(minutes=30)
+# Of runs for one piece of work that come to nothing.
+MOST_TRIES = 5
 
 
 def run_key(subject: str, work: object, retry_after: timedelta = timedelta(minutes=2)) -> str:
@@ -34,8 +36,14 @@ def is_under_way(
     recent = datetime.now(UTC) - within
     tags = {CONNECTION_TAG: connection} if connection else None
     return (
-        instance.get_runs_count(dg.RunsFilter(job_name=job, statuses=_UNFINISHED, tags=tags, updated_after=recent)) > 0
+        instance.get_runs_count(dg.RunsFilter(job_name=job, statuses=UNFINISHED, tags=tags, updated_after=recent)) > 0
     )
+
+
+def is_live(record: dg.RunRecord) -> bool:
+    """However long it has been in the queue."""
+    run, recent = record.dagster_run, datetime.now(UTC) - _PRESUMED_DEAD_AFTER
+    return run.status is dg.DagsterRunStatus.QUEUED or (not run.is_finished and record.update_timestamp > recent)
 
 
 def was_requested(instance: dg.DagsterInstance, key: str) -> bool:

@@ -1,3 +1,7 @@
+import shutil
+import sqlite3
+from contextlib import ExitStack, closing
+
 import dagster as dg
 import pytest
 
@@ -19,9 +23,7 @@ class Deployment:
     def tick(self, sensor):
         repository = self.definitions.get_repository_def()
         resources = {"project": self.project}
-        with dg.build_sensor_context(
-            instance_ref=self.instance.get_ref(), repository_def=repository, resources=resources
-        ) as context:
+        with dg.build_sensor_context(self.instance, repository_def=repository, resources=resources) as context:
             return self.definitions.resolve_sensor_def(sensor).evaluate_tick(context)
 
     def metadata(self, asset):
@@ -29,8 +31,32 @@ class Deployment:
         return {name: entry.value for name, entry in event.asset_materialization.metadata.items()}
 
 
+def open_instance(home):
+    """With one database for the events of all runs, where Dagster would make one for each."""
+    events = {"module": "dagster._core.storage.event_log", "class": "ConsolidatedSqliteEventLogStorage"}
+    logs = {"module": "dagster._core.storage.noop_compute_log_manager", "class": "NoOpComputeLogManager"}
+    overrides = {"event_log_storage": events | {"config": {"base_dir": str(home)}}, "compute_logs": logs}
+    return dg.DagsterInstance.local_temp(str(home), overrides | {"telemetry": {"enabled": False}})
+
+
+@pytest.fixture(scope="session")
+def empty_home(tmp_path_factory):
+    with open_instance(home := tmp_path_factory.mktemp("home")) as made:
+        made.get_runs(), made.all_instigator_state(), made.all_asset_keys()
+    return home
+
+
 @pytest.fixture
-def deployment(tmp_path, cli):
-    (home := tmp_path / "home").mkdir()
-    with dg.instance_for_test(temp_dir=str(home)) as instance:
-        yield Deployment(tmp_path, instance)
+def instance(empty_home, tmp_path_factory):
+    home = shutil.copytree(empty_home, tmp_path_factory.mktemp("home"), dirs_exist_ok=True)
+    with ExitStack() as stack:
+        # Dagster connects for each statement, and SQLite writes its log back whenever the last connection closes.
+        for database in home.rglob("*.db"):
+            idle = stack.enter_context(closing(sqlite3.connect(database)))
+            idle.executescript("PRAGMA journal_mode = WAL; SELECT * FROM sqlite_master")
+        yield stack.enter_context(open_instance(home))
+
+
+@pytest.fixture
+def deployment(tmp_path, cli, instance):
+    return Deployment(tmp_path, instance)

@@ -1,0 +1,139 @@
+"""What starts a playbook when nobody asks: a schedule's tick, a monitor's interval, or an incident."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+from typing import NamedTuple
+
+from weirkeep.agents.executions.records import find_executions
+from weirkeep.agents.playbooks.plan import Plan
+from weirkeep.agents.playbooks.starts import IncidentTrigger, Monitor
+from weirkeep.app.documents.incidents import incident_json
+from weirkeep.app.playbooks.library import open_playbooks
+from weirkeep.app.playbooks.outlines import valid_plans
+from weirkeep.app.playbooks.peeking import is_quiet
+from weirkeep.app.playbooks.starting import Start, latest_poll, must_be_finished, prepare
+from weirkeep.app.project import Project
+from weirkeep.catalog.patterns import fits, matches
+from weirkeep.core.actors import DAGSTER, Access, Actor, require
+from weirkeep.core.errors import WeirkeepError
+from weirkeep.core.records import Severity
+from weirkeep.core.refs import RefKind
+from weirkeep.runtime.incidents.incident import Incident, get_incident, load_incidents
+from weirkeep.store.database import Transaction, upsert
+from weirkeep.store.tables.executions import polls
+
+# A sensor's ticks are not to the second, and one that came a moment early should not cost another wait.
+_SLACK = timedelta(seconds=30)
+
+
+class Verdict(NamedTuple):
+    is_wanted: bool
+    reason: str
+
+
+def scheduled_start(project: Project, playbook: str, tick: datetime) -> Start:
+    key = f"{playbook} at {tick.astimezone(UTC):%Y-%m-%dT%H:%M}"
+    return prepare(project, DAGSTER, playbook, context="scheduled", trigger_key=key, at=tick.astimezone(UTC))
+
+
+def poll_start(project: Project, playbook: str, trigger_key: str | None = None) -> Start:
+    return prepare(project, DAGSTER, playbook, context="monitor", trigger_key=trigger_key)
+
+
+def incident_start(project: Project, playbook: str, occurrence: str) -> Start:
+    with project.store.read() as transaction:
+        incident = get_incident(transaction, occurrence.partition("/")[0])
+    inputs = {"incident": incident_json(incident)}
+    return prepare(project, DAGSTER, playbook, inputs, context="incident", trigger_key=f"{playbook} on {occurrence}")
+
+
+def judge_tick(project: Project, playbook: str, tick: datetime) -> Verdict:
+    try:
+        plan = scheduled_start(project, playbook, tick).plan
+    except WeirkeepError as error:
+        return Verdict(False, error.cause)
+    if not plan.schedule or plan.schedule.next_times(tick - timedelta(seconds=1), plan.zone)[0] != tick:
+        return Verdict(False, "Its schedule does not name this time.")
+    return Verdict(True, "It is due.")
+
+
+def tick_minutes(monitor: Monitor) -> int:
+    """With active hours it looks at the clock each minute, or a long interval could fall outside them every time."""
+    return 1 if monitor.active_hours else monitor.interval
+
+
+def judge_poll(project: Project, playbook: str) -> Verdict:
+    """Makes the cheap check if one is due, and notes when."""
+    try:
+        plan, now = open_playbooks(project).get(playbook), project.clock()
+        if not (monitor := plan.monitor):
+            return Verdict(False, "It is no longer a monitor.")
+        if (hours := monitor.active_hours) and not hours.include(now, plan.zone):
+            return Verdict(False, f"It polls only from {hours.start} to {hours.end}.")
+        start = poll_start(project, playbook)
+    except WeirkeepError as error:
+        return Verdict(False, error.cause)
+    with project.store.read() as transaction:
+        last, latest = _polled_at(transaction).get(playbook), latest_poll(transaction, start)
+        is_undone = bool(latest and start.lease_name and must_be_finished(transaction, latest, plan))
+    if latest and not latest.is_over:
+        return Verdict(False, f"The last poll, {latest.id}, is still {latest.status}.")
+    if last and tick_minutes(monitor) < monitor.interval and now < last + timedelta(minutes=monitor.interval) - _SLACK:
+        return Verdict(False, "The next poll is not due yet.")
+    with project.store.write() as transaction:
+        upsert(transaction, polls, [{"playbook": playbook, "polled_at": now}])
+    if latest and is_undone:
+        return Verdict(True, f"The last poll, {latest.id}, failed and has to be finished.")
+    if monitor.suppress_if_empty and is_quiet(project, start):
+        return Verdict(False, "There is nothing new.")
+    return Verdict(True, "There may be something new.")
+
+
+def last_checked(project: Project, actor: Actor) -> dict[str, datetime]:
+    """When each monitor's sensor last looked at its source."""
+    require(actor, Access.VIEWER, "see playbooks")
+    with project.store.read() as transaction:
+        return _polled_at(transaction)
+
+
+def _polled_at(transaction: Transaction) -> dict[str, datetime]:
+    return {row.playbook: row.polled_at for row in transaction.execute(polls.select())}
+
+
+def unanswered_incidents(project: Project) -> Iterator[tuple[str, str, Verdict]]:
+    """Each playbook with an occurrence, such as inc_3/0, that it matches and has no execution for."""
+    triggered = [(plan, plan.on_incident) for plan in valid_plans(project) if plan.on_incident]
+    with project.store.read() as transaction:
+        pairs = [
+            (plan, f"{incident.id}/{incident.reopened}")
+            for incident in (load_incidents(transaction) if triggered else ())
+            for plan, trigger in triggered
+            if _is_match(trigger, incident)
+        ]
+        new = [(p, each) for p, each in pairs if not find_executions(transaction, trigger_key=f"{p.id} on {each}")]
+    for plan, occurrence in new:
+        yield plan.id, occurrence, _judge_incident(project, plan, occurrence)
+
+
+def _judge_incident(project: Project, plan: Plan, occurrence: str) -> Verdict:
+    try:
+        start = incident_start(project, plan.id, occurrence)
+    except WeirkeepError as error:
+        return Verdict(False, error.cause)
+    with project.store.read() as transaction:
+        if start.lease_name and (latest := latest_poll(transaction, start)) and not latest.is_over:
+            return Verdict(False, f"{plan.id} waits for its last poll, {latest.id}.")
+    return Verdict(True, f"{occurrence} matches.")
+
+
+def _is_match(trigger: IncidentTrigger, incident: Incident) -> bool:
+    scope, root = incident.scope, incident.root
+    if incident.severity.rank < Severity(trigger.min_severity).rank:
+        return False
+    if trigger.connection and not (scope.kind is RefKind.CONNECTION and fits(trigger.connection, scope.path[0])):
+        return False
+    if root.kind is RefKind.TABLE and any(matches(pattern, root.table_name) for pattern in trigger.tables or ()):
+        return True
+    connectors = [member.node.path[0] for member in incident.members.values() if member.node.kind is RefKind.CONNECTOR]
+    is_named = any(fits(pattern, name) for pattern in trigger.connectors or () for name in connectors)
+    return is_named or not (trigger.tables or trigger.connectors)
