@@ -52,6 +52,12 @@ def test_the_demo_plays_from_a_wheel_beside_a_users_own_assets(installed, tmp_pa
     assert 0.05 < answer["rows"][0][0] < 0.15
     assert answer["rules_applied"] == ["voids_never_count", "refunds_come_off_sales"]
     assert [warning["incident_id"] for warning in answer["warnings"] if "pos_orders" in warning["message"]] != []
+    report, poll = story["executions"]
+    assert [(each["context"], each["status"]) for each in (report, poll)] == [
+        ("scheduled", "succeeded"),
+        ("monitor", "succeeded"),
+    ]
+    assert ("Harbourside" in report["reply"], poll["outputs"]["save"]["rows_inserted"]) == (True, 6)
     assert "checking again bears it out" in done.stderr
     assert " failed" not in done.stderr.partition("Then things go wrong")[0]
 

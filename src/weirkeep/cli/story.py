@@ -24,6 +24,7 @@ from weirkeep.cli.output import heading, print_json, say
 from weirkeep.cli.scans import show_findings
 from weirkeep.cli.semantic_context import print_answer
 from weirkeep.cli.story_graph import tell_of_ownership
+from weirkeep.cli.story_playbooks import tell_of_playbooks
 from weirkeep.cli.story_supplier import tell_of_supplier
 from weirkeep.core.actors import COMMAND_LINE
 from weirkeep.core.wording import counted
@@ -41,13 +42,15 @@ def tell_story(project: Project, supplier: SupplierApi, *, as_json: bool) -> Non
         _respond(project, home)
         answer = _ask(project)
         tell_of_supplier(project, supplier)
+        executions = tell_of_playbooks(project, home)
         tell_of_ownership(project)
         heading("Look around")
         say(f"  cd {shlex.quote(str(project.root))}\n  weirkeep incidents\n  weirkeep inbox\n  weirkeep up\n")
     if as_json:
         every = incidents.list_incidents(project, COMMAND_LINE, resolved_too=True)
         story = {"checks": list(map(finding_json, caught)), "incidents": list(map(incident_json, every))}
-        print_json({"project": str(project.root), **story, "answer": answer.model_dump(mode="json")})
+        ran = {"executions": [each.model_dump(mode="json") for each in executions]}
+        print_json({"project": str(project.root), **story, "answer": answer.model_dump(mode="json"), **ran})
 
 
 def _watch(project: Project, home: DagsterHome) -> None:

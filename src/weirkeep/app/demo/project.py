@@ -54,6 +54,13 @@ def write_entries(project: Project) -> None:
     (folder / _ENTRIES).write_text((files(__package__) / _ENTRIES).read_text())
 
 
+def write_playbooks(project: Project) -> None:
+    folder = project.root / "playbooks"
+    folder.mkdir(exist_ok=True)
+    for playbook in (files(__package__) / "playbooks").iterdir():
+        (folder / playbook.name).write_text(playbook.read_text())
+
+
 def _refuse_if_running(folder: Path, environ: dict[str, str]) -> None:
     (folder / "weirkeep.yaml").write_text(_SETTINGS)
     with Project(folder, environ) as earlier, only_daemon(earlier):
