@@ -1,6 +1,6 @@
 """The state's tables as they are today. A change here needs a migration; a test compares the two."""
 
-from weirkeep.store.tables import connectors, embeddings, executions, graph, outputs
+from weirkeep.store.tables import chat, connectors, embeddings, executions, graph, outputs
 from weirkeep.store.tables.access import connection_grants, credentials, sign_in_attempts, users
 from weirkeep.store.tables.alerts import alert_audiences, alert_outbox
 from weirkeep.store.tables.catalog import catalog_tables, connections, discovery_reports, table_proposals
@@ -18,6 +18,7 @@ __all__ = [
     "assessments",
     "audit_log",
     "catalog_tables",
+    "chat",
     "connection_grants",
     "connections",
     "connectors",

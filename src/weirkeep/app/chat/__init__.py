@@ -1,0 +1,1 @@
+"""Conversations with agents: who is meant, what they are asked, and their answers."""

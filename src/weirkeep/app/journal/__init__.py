@@ -1,0 +1,1 @@
+"""What each agent has done, in words, and answers to questions about it."""
