@@ -31,7 +31,7 @@ FOR_VIEWERS = r"""
   | POST\ /api/v1/workspace/query | POST\ /notifications/seen
   | POST\ /api/v1/semantic/(query|validate|context|ask) | POST\ /semantic/(ask|validate)
 """
-FOR_EDITORS = r"GET\ (/new-connector|.*/connectors/\{\w+\}/(yaml|patch|edit))"
+FOR_EDITORS = r"GET\ (/new-connector|/playbook-check|.*/connectors/\{\w+\}/(yaml|patch|edit))"
 
 
 def least_role(route):

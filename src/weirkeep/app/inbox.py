@@ -39,9 +39,18 @@ def _is_shown(project: Project, actor: Actor, proposal: Proposal) -> bool:
 
 
 def approve(
-    project: Project, actor: Actor, given: str, *, shown_hash: str | None = None, minutes: int | None = None
+    project: Project,
+    actor: Actor,
+    given: str,
+    *,
+    shown_hash: str | None = None,
+    minutes: int | None = None,
+    follow_up: bool = True,
 ) -> Proposal:
-    """Then applies and verifies it. If that is cut short, the next scan or Dagster carries on."""
+    """Then applies and verifies it. If that is cut short, the next scan or Dagster carries on.
+
+    Without `follow_up`, a gate's execution is left queued, for the caller to carry on.
+    """
     require(actor, Access.EDITOR, "approve a proposal")
     proposal = show_proposal(project, actor, given)
     scope = existing_scope(project, proposal.scope)
@@ -51,7 +60,7 @@ def approve(
         if scope:
             scope.check_approval(transaction, actor, proposal)
             scope.after_approval(transaction, get_proposal(transaction, given))
-    if scope:
+    if scope and follow_up:
         scope.after_decision(actor, proposal)
     recover(project, actor, proposal.scope)
     update_incidents(project, actor, proposal.scope)
@@ -59,7 +68,7 @@ def approve(
         return get_proposal(transaction, given)
 
 
-def reject(project: Project, actor: Actor, given: str, reason: str = "") -> Proposal:
+def reject(project: Project, actor: Actor, given: str, reason: str = "", *, follow_up: bool = True) -> Proposal:
     require(actor, Access.EDITOR, "reject a proposal")
     proposal = show_proposal(project, actor, given)
     scope = existing_scope(project, proposal.scope)
@@ -67,7 +76,7 @@ def reject(project: Project, actor: Actor, given: str, reason: str = "") -> Prop
         decide(transaction, proposal, actor.name, project.clock(), approve=False, remark=reason[:2000])
         if scope:
             scope.after_rejection(transaction, proposal)
-    if scope:
+    if scope and follow_up:
         scope.after_decision(actor, proposal)
     with project.store.read() as transaction:
         return get_proposal(transaction, given)

@@ -77,5 +77,8 @@ class Links:
     def table_asset(self, ref: Ref) -> str | None:
         return self.asset("/".join(key_path(ref)))
 
+    def job(self, playbook: str) -> str | None:
+        return self.dagster and f"{self.dagster}/locations/playbooks/jobs/{quote(playbook.replace('-', '_'), safe='')}"
+
     def run(self, run_id: str | None) -> str | None:
         return self.dagster and run_id and f"{self.dagster}/runs/{run_id}"

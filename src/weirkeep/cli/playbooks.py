@@ -10,7 +10,6 @@ import typer
 from weirkeep.cli.options import AsJson, command_group, open_project, person
 from weirkeep.cli.output import COULD_NOT, FINE, Styled, heading, print_json, print_table, say
 from weirkeep.core.actors import COMMAND_LINE
-from weirkeep.core.errors import NotFoundError, did_you_mean
 from weirkeep.core.wording import counted, duration
 
 if TYPE_CHECKING:
@@ -95,12 +94,10 @@ def actions(
     as_json: AsJson = False,
 ) -> None:
     """List what a step can do. Each tool of `weirkeep tools` is an action too."""
-    from weirkeep.app.playbooks.listing import list_actions
+    from weirkeep.app.playbooks.listing import list_actions, show_action
 
     with open_project() as project:
-        every = list_actions(project, COMMAND_LINE)
-    if not (found := [each for each in every if action in (None, each.name)]):
-        raise NotFoundError(f"There is no action '{action}'.", did_you_mean(action or "", [a.name for a in every]))
+        found = [show_action(project, COMMAND_LINE, action)] if action else list_actions(project, COMMAND_LINE)
     if as_json:
         print_json([each.model_dump(mode="json") for each in found])
         return

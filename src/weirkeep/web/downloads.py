@@ -1,5 +1,6 @@
 """Answers that are saved as files."""
 
+import json
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -19,8 +20,14 @@ def csv_download(answer: QueryAnswer) -> Response:
     return rows_download(answer.columns, answer.rows)
 
 
-def rows_download(columns: Sequence[str], rows: Sequence[Sequence[object]]) -> Response:
-    return download(csv_text(columns, rows).encode("utf-8-sig"), "answer.csv", "text/csv")
+def rows_download(columns: Sequence[str], rows: Sequence[Sequence[object]], name: str = "answer.csv") -> Response:
+    return download(csv_text(columns, rows).encode("utf-8-sig"), name, "text/csv")
+
+
+def json_download(value: object, name: str) -> Response:
+    return download(
+        json.dumps(value, ensure_ascii=False, default=str).encode(errors="replace"), name, "application/json"
+    )
 
 
 def file_download(file: OutputFile, path: Path) -> Response:

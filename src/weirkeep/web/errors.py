@@ -8,6 +8,7 @@ from typing import Any, Self
 
 from typing_extensions import TypedDict
 
+from weirkeep.agents.playbooks.inputs import BadInputsError
 from weirkeep.connectors.errors import CallError
 from weirkeep.core import errors
 from weirkeep.core.errors import WeirkeepError
@@ -53,6 +54,10 @@ class Refusal:
 
     @classmethod
     def of(cls, error: WeirkeepError) -> Self:
+        if isinstance(error, BadInputsError):
+            # Without its fix, which is for the command line.
+            wrong = list(error.faults.items())[:_MOST_FAULTS]
+            return cls(422, error.cause, [{"field": f"inputs.{k[:64]}", "message": v.strip()} for k, v in wrong])
         status = next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 422)
         # What does not answer at the URL just given is the request's fault.
         status = 422 if status > 500 and error.field else status

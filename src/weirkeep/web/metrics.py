@@ -13,7 +13,9 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from weirkeep.agents.executions.records import Status as ExecutionStatus
 from weirkeep.app import alerts, inbox, incidents
+from weirkeep.app.playbooks.following import tally_executions
 from weirkeep.app.standing import count_checks, other_problems, table_standings
 from weirkeep.core.records import Severity, Status
 from weirkeep.web.api.callers import Caller, Viewer
@@ -74,6 +76,15 @@ class _Figures(Collector):
         yield _gauge(
             "alerts_undelivered", "Alerts that are waiting or were given up.", "destination state", undelivered
         )
+        yield from self._executions()
+
+    def _executions(self) -> Iterator[Metric]:
+        tallies = tally_executions(*self.caller)
+        none = dict.fromkeys(product(sorted({each.playbook for each in tallies}), ExecutionStatus), 0)
+        counts = {(each.playbook, each.status): each.executions for each in tallies}
+        yield _gauge("executions", "Executions of playbooks, dry runs aside.", "playbook status", none | counts)
+        ends = {(each.playbook, each.status): each.latest_end.timestamp() for each in tallies if each.latest_end}
+        yield _gauge("last_execution_timestamp_seconds", "When one last ended that way.", "playbook status", ends)
 
 
 def _gauge(name: str, about: str, labels: str, values: Mapping[Any, float]) -> Metric:

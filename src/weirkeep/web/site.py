@@ -1,5 +1,6 @@
 """The project that the console serves, and where."""
 
+from weirkeep.app.playbooks.runner import Runner
 from weirkeep.app.project import Project
 from weirkeep.app.serving import LiveProject
 
@@ -10,3 +11,4 @@ class Site(LiveProject):
     def __init__(self, project: Project, bound_to: str = LOOPBACK[0]) -> None:
         super().__init__(project)
         self.bound_to = bound_to
+        self.runner = Runner()

@@ -42,6 +42,13 @@ def _name(text: str) -> str:
 Name = Annotated[str, AfterValidator(_name)]
 
 
+class BadInputsError(InvalidInputError):
+    def __init__(self, cause: str, fix: str, faults: Mapping[str, str]) -> None:
+        super().__init__(cause, fix, field=next(iter(faults)))
+        # What is wrong with each, by its name.
+        self.faults = faults
+
+
 class Input(Section):
     name: Name
     type: InputType = "string"
@@ -54,11 +61,15 @@ class Input(Section):
     def is_needed(self) -> bool:
         return self.required and self.default is None
 
+    @property
+    def is_list(self) -> bool:
+        return self.type == "array" or self.type.endswith("[]")
+
     def converted(self, given: Any) -> Any:
         """From text, as a command line or a form gives it, or from JSON."""
         if self.type == "any" or given is None:
             return given
-        is_list, item = self.type == "array" or self.type.endswith("[]"), self.type.removesuffix("[]")
+        is_list, item = self.is_list, self.type.removesuffix("[]")
         if is_list and isinstance(given, str) and not given.lstrip().startswith("["):
             given = [part.strip() for part in given.split(",") if part.strip()]
         try:
@@ -99,5 +110,5 @@ def checked_inputs(playbook: str, declared: Sequence[Input], given: Mapping[str,
     if faults:
         cause = " ".join([f"{playbook} was not started.", *(fault.strip() for fault in faults.values())])
         fix = f"It takes {listed(names, 30)}; give each as `--input NAME=VALUE`." if names else "It takes no inputs."
-        raise InvalidInputError(cause, fix, field=next(iter(faults)))
+        raise BadInputsError(cause, fix, faults)
     return values

@@ -12,11 +12,13 @@ from weirkeep.agents.playbooks.starts import IncidentTrigger, Monitor, Schedule
 from weirkeep.agents.playbooks.written import Mode, Playbook, RunContext, StepType
 from weirkeep.app.actions.catalog import ALIASES, FAMILY_OF, all_actions
 from weirkeep.app.actions.context import StepContext
-from weirkeep.app.playbooks.library import Entry, open_playbooks
+from weirkeep.app.playbooks.library import Entry, open_playbooks, read_entry
 from weirkeep.app.project import Project
 from weirkeep.app.tools import ListedTool, listed_tool
 from weirkeep.core.actors import Access, Actor, require
+from weirkeep.core.errors import InvalidInputError, NotFoundError, did_you_mean
 from weirkeep.files.document import Problem
+from weirkeep.files.yaml_file import MOST_BYTES
 
 
 class Remark(BaseModel):
@@ -68,6 +70,14 @@ def show_playbook(project: Project, actor: Actor, name: str) -> PlaybookReport:
     return report_on(project, open_playbooks(project).find(name))
 
 
+def check_text(project: Project, actor: Actor, text: str) -> PlaybookReport:
+    """As if it were a file, which it does not become."""
+    require(actor, Access.EDITOR, "check a playbook")
+    if len(text.encode()) > MOST_BYTES:
+        raise InvalidInputError(f"A playbook has at most {MOST_BYTES:,} bytes.", "Divide it.", field="yaml")
+    return report_on(project, open_playbooks(project).checked(read_entry(text, "draft.yaml", "draft")))
+
+
 def report_on(project: Project, entry: Entry) -> PlaybookReport:
     remarks: dict[str, Any] = {key: [_remark(each) for each in getattr(entry, key)] for key in ("problems", "warnings")}
     if (plan := entry.plan) is None:
@@ -101,6 +111,13 @@ def list_actions(project: Project, actor: Actor) -> list[ListedTool]:
     """The built-in ones. Each connector's tools are actions too."""
     require(actor, Access.VIEWER, "list actions")
     return [listed_tool(tool) for tool in all_actions(StepContext(project, actor))]
+
+
+def show_action(project: Project, actor: Actor, name: str) -> ListedTool:
+    every = {each.name: each for each in list_actions(project, actor)}
+    if name not in every:
+        raise NotFoundError(f"There is no action '{name[:64]}'.", did_you_mean(name, every))
+    return every[name]
 
 
 def playbook_schema(project: Project, actor: Actor) -> dict[str, Any]:

@@ -5,7 +5,10 @@ from collections.abc import Sequence
 from fastapi import Response
 
 from weirkeep.app import evidence, inbox
+from weirkeep.app.playbooks.gates import KIND as GATE
 from weirkeep.core.errors import InvalidInputError
+from weirkeep.core.numbering import number_in
+from weirkeep.knowledge.graph.doubts import MERGE_ENTITIES
 from weirkeep.runtime.findings import StoredFinding
 from weirkeep.runtime.proposals import Proposal, Stage
 from weirkeep.web.console.differences import lines_of_proposal
@@ -22,7 +25,9 @@ def inbox_page(visit: Viewer, show: str = "", page: PageNumber = 1) -> Response:
         overrides = part.of(inbox.list_overrides(*visit.caller, refresh=False))
         return visit.render("overrides.html", found=overrides, window=part, show=show)
     every = inbox.list_proposals(*visit.caller, decided_too=show == "decided")
-    found = part.of([each for each in every[::-1] if each.status is not Stage.PROPOSED] if show == "decided" else every)
+    decided = [each for each in every[::-1] if each.status is not Stage.PROPOSED]
+    # There can be hundreds of doubtful matches, and nothing is held up by them.
+    found = part.of(decided if show == "decided" else sorted(every, key=lambda each: each.kind == MERGE_ENTITIES))
     cited = _cited(visit, found.items)
     return visit.render("inbox.html", found=found, window=part, show=show, cited=cited, lines_of=lines_of_proposal)
 
@@ -36,14 +41,21 @@ def proposal_page(visit: Viewer, given: str) -> Response:
 
 
 @router.post("/inbox/{given}/decide")
-def decide(visit: Editor, given: str) -> Response:
+def decide(visit: Editor, given: str, follow: str = "") -> Response:
+    """`follow` is the execution on whose page a gate was decided."""
     visit.on_error(proposal_page, visit, given)
+    onward = f"/executions/exec_{number_in(follow, 'exec')}" if follow else "/inbox"
+    is_gate = inbox.show_proposal(*visit.caller, given).kind == GATE
     if visit.choice("decision", ("approve", "reject")) == "reject":
-        decided = inbox.reject(*visit.caller, given, visit.text("reason"))
+        decided = inbox.reject(*visit.caller, given, visit.text("reason"), follow_up=not is_gate)
     elif shown := visit.text("hash"):
-        decided = inbox.approve(*visit.caller, given, shown_hash=shown, minutes=visit.minutes("minutes", "The time"))
+        minutes = visit.minutes("minutes", "The time")
+        decided = inbox.approve(*visit.caller, given, shown_hash=shown, minutes=minutes, follow_up=not is_gate)
     else:
         raise InvalidInputError("The form does not say what was shown.", "Reload its page.", field="hash")
+    if is_gate:
+        visit.runner.start(visit.project, decided.target.path[0])
+        return visit.done(onward, "" if follow else f"{decided.id}: {decided.outcome}")
     went_well = decided.status in (Stage.VERIFIED, Stage.REJECTED)
     said = f"{decided.id} is {decided.status.replace('_', ' ')}. {decided.outcome or ''}"
     return visit.done("/inbox" if went_well else f"/inbox/{decided.id}", said)

@@ -11,6 +11,7 @@ from weirkeep.app import inbox, incidents, overview, standing
 from weirkeep.app.apart import apart
 from weirkeep.core.errors import WeirkeepError
 from weirkeep.core.records import Status
+from weirkeep.knowledge.graph.doubts import MERGE_ENTITIES
 from weirkeep.web.console.visit import Viewer, Visit, page_router
 
 router = page_router()
@@ -25,6 +26,7 @@ def overview_page(visit: Viewer) -> Response:
     others, checks = standing.other_problems(*visit.caller), Counter[str]()
     for (_, status), count in standing.count_checks(standings, others).items():
         checks[status] += count
+    waiting = inbox.list_proposals(*visit.caller) if visit.can_edit else []
     response = visit.render(
         "overview.html",
         connections=visit.project.connections(),
@@ -38,7 +40,8 @@ def overview_page(visit: Viewer) -> Response:
         last_scans={connection: at for at, connection in scans},
         incidents=found,
         mine=[each for each in found if name in map(str.lower, (each.assignee or "", *each.owners))],
-        proposals=inbox.list_proposals(*visit.caller) if visit.can_edit else [],
+        proposals=waiting,
+        doubts=Counter(each.owner for each in waiting if each.kind == MERGE_ENTITIES),
     )
     return then_refresh_incidents(visit, response)
 

@@ -2,7 +2,7 @@
 
 import json
 import re
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Any
 from urllib.parse import urlencode
 
@@ -10,9 +10,11 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
 from jinja2.runtime import Context
 from markupsafe import Markup, escape
 
+from weirkeep.agents.outputs.html import safe_markdown
 from weirkeep.app.links import console_path
 from weirkeep.core.wording import counted, duration, file_size, listed
 from weirkeep.web.console.assets import asset_url
+from weirkeep.web.console.step_values import columns_of
 
 _CODE = re.compile(r"`([^`\n]+)`")
 _UNITS = (("day", 86_400), ("hour", 3600), ("minute", 60))
@@ -53,6 +55,13 @@ def _plain(value: Any) -> str:
     return "NULL" if value is None else json.dumps(value, ensure_ascii=False, default=str)
 
 
+def _elapsed(span: timedelta) -> str:
+    seconds = max(0, span.total_seconds())
+    return (
+        f"{seconds * 1000:.0f} ms" if seconds < 1 else f"{seconds:.1f} s" if seconds < 120 else duration(seconds / 60)
+    )
+
+
 def _prose(text: str | None) -> Markup:
     return Markup(_CODE.sub(r"<code>\1</code>", str(escape(text or ""))))
 
@@ -80,6 +89,9 @@ templates = Environment(
 templates.globals |= {"url": url, "asset": asset_url, "page_of": console_path}
 templates.filters |= {
     "prose": _prose,
+    "markdown": lambda text: Markup(safe_markdown(text)),
+    "columns": columns_of,
+    "elapsed": _elapsed,
     "cell": _cell,
     "plain": _plain,
     "when": _when,

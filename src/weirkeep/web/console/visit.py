@@ -19,6 +19,8 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from weirkeep.app.links import Links
 from weirkeep.app.overview import Attention, attention
+from weirkeep.app.owners import may_read
+from weirkeep.app.playbooks.runner import Runner
 from weirkeep.app.project import Project
 from weirkeep.app.sessions import Session
 from weirkeep.core.actors import Access, Actor, require
@@ -80,6 +82,11 @@ class Visit:
         return project
 
     @property
+    def runner(self) -> Runner:
+        runner: Runner = self.request.state.site.runner
+        return runner
+
+    @property
     def session(self) -> Session:
         session: Session = self.request.state.session
         return session
@@ -128,6 +135,9 @@ class Visit:
     @property
     def notice(self) -> str:
         return unquote(self.cookie("notice"))
+
+    def may_read(self, owner: str) -> bool:
+        return may_read(*self.caller, owner)
 
     def here(self, path: str | None = None, /, **changes: object) -> str:
         """This address, with another path or other values in its query."""
