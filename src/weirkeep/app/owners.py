@@ -7,6 +7,8 @@ from weirkeep.core.owners import PROJECT, owner_of
 
 
 def may_read(project: Project, actor: Actor, owner: str) -> bool:
+    if actor.only_owners is not None and owner not in actor.only_owners:
+        return False
     if actor.access >= Access.ADMINISTRATOR or owner == owner_of(actor):
         return True
     return owner == PROJECT and actor.access >= Access.of(project.settings.console.project_data_role)
@@ -18,6 +20,8 @@ def may_change(project: Project, actor: Actor, owner: str) -> bool:
 
 def readable_owners(project: Project, actor: Actor) -> list[str] | None:
     """None stands for all."""
+    if actor.only_owners is not None:
+        return [owner for owner in sorted(actor.only_owners) if may_read(project, actor, owner)]
     if actor.access >= Access.ADMINISTRATOR:
         return None
     return [owner for owner in (owner_of(actor), PROJECT) if may_read(project, actor, owner)]

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
+from weirkeep.connectors.definition.connection import RateLimit
 from weirkeep.connectors.definition.connector import Connector
 from weirkeep.connectors.definition.reading import parse_connector, validated
 from weirkeep.core.errors import InvalidInputError, NotFoundError, WeirkeepError, did_you_mean
@@ -20,6 +21,19 @@ _LONGEST_TOOL_NAME = 64
 
 
 @dataclass(frozen=True)
+class Binding:
+    """A connector as one agent has it."""
+
+    agent: str
+    handle: str
+    limit: RateLimit
+    # The connector's own credential is then never used.
+    has_own_credential: bool
+    # Its calls differ from the project's, so they say nothing of the connector's health.
+    is_apart: bool
+
+
+@dataclass(frozen=True)
 class Loaded:
     """A definition that can be used. It has a `file`, or is `stored`, or both where a stored one shadows a file."""
 
@@ -30,6 +44,7 @@ class Loaded:
     approved_origins: frozenset[str] = frozenset()
     # Set by whoever changes `connector`, to keep what its author wrote.
     written: Connector | None = None
+    binding: Binding | None = None
 
     @property
     def id(self) -> str:
@@ -38,6 +53,10 @@ class Loaded:
     @property
     def as_written(self) -> Connector:
         return self.written or self.connector
+
+    @property
+    def agent_with_credential(self) -> str | None:
+        return self.binding.agent if self.binding and self.binding.has_own_credential else None
 
     @property
     def is_trusted(self) -> bool:

@@ -22,6 +22,8 @@ class Pacer:
     clock: Clock
     connector: str
     limit: RateLimit
+    # An agent's own limits, which hold as well.
+    narrower: "Pacer | None" = None
 
     @property
     def _is_limited(self) -> bool:
@@ -29,6 +31,9 @@ class Pacer:
 
     def take_turn(self) -> float:
         """Books one request, and gives the seconds until it may be sent."""
+        return max(self.narrower.take_turn(), self._own_turn()) if self.narrower else self._own_turn()
+
+    def _own_turn(self) -> float:
         if not self._is_limited:
             return 0
         today, rate = self.clock().date().isoformat(), self.limit.requests_per_second

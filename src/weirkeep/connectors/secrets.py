@@ -1,7 +1,7 @@
 """A connector's one secret: in the environment, or stored for one owner's connector and the hosts that it named."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from weirkeep.connectors.errors import CallError, Fault
 from weirkeep.connectors.library import Loaded
@@ -22,12 +22,23 @@ def forget_secret(transaction: Transaction, connector: str, owner: str | None) -
     return bool(transaction.execute(table.delete().filter_by(connector=connector, owner=owner or "")).rowcount)
 
 
+def has_own_secret(transaction: Transaction, connector: str, agent: str) -> bool:
+    return bool(transaction.execute(table.select().filter_by(connector=connector, owner=f"agent:{agent}")).first())
+
+
+def forget_own_secrets(transaction: Transaction, agent: str, but: Collection[str]) -> None:
+    transaction.execute(table.delete().filter_by(owner=f"agent:{agent}").where(table.c.connector.not_in(but)))
+
+
 def find_secret(
     transaction: Transaction, vault: Vault, environ: Mapping[str, str], loaded: Loaded
 ) -> tuple[str, str | None]:
     """The secret, and the variable that held it unless it was stored."""
     store_it = f"with `weirkeep connector credential {loaded.id}`."
     cause, variable = "No credential is stored for it.", loaded.variable
+    if loaded.binding and loaded.agent_with_credential:
+        store_it, variable = f"with `weirkeep agent credential {loaded.binding.handle} {loaded.id}`.", None
+        cause = f"@{loaded.binding.handle} needs a credential of its own for it."
     if row := transaction.execute(table.select().filter_by(connector=loaded.id, owner=_owner(loaded))).first():
         try:
             opened = json.loads(vault.decrypt(row.sealed))
@@ -45,6 +56,8 @@ def find_secret(
 
 
 def _owner(loaded: Loaded) -> str:
+    if agent := loaded.agent_with_credential:
+        return f"agent:{agent}"
     return loaded.stored.owner if loaded.stored else ""
 
 

@@ -32,6 +32,9 @@ class Actor:
     access: Access
     # The connections whose rows they may read. An administrator may read all.
     grants: frozenset[str] = frozenset()
+    teams: frozenset[str] = frozenset()
+    # Narrows an agent's step to these owners, of those whose things it could otherwise read.
+    only_owners: frozenset[str] | None = None
 
 
 # Whoever can run a command or reach Dagster's UI can also read the project's secret key.

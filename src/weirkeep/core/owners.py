@@ -3,7 +3,7 @@
 import hashlib
 import re
 
-from weirkeep.core.actors import Access, Actor
+from weirkeep.core.actors import COMMAND_LINE, DAGSTER, Access, Actor
 
 # Everything that administrators, the command line and Dagster make. Any other owner is `user:NAME`.
 PROJECT = "project"
@@ -12,6 +12,11 @@ PROJECT = "project"
 def owner_of(actor: Actor) -> str:
     """Who owns what this actor makes."""
     return PROJECT if actor.access >= Access.ADMINISTRATOR else f"user:{actor.name}"
+
+
+def person_of(actor: Actor) -> str:
+    """Whose their agents are. Here an administrator who has signed in is a user like any other."""
+    return PROJECT if actor.name.partition(":")[0] in (COMMAND_LINE.name, DAGSTER.name) else f"user:{actor.name}"
 
 
 def folder_name(owner: str) -> str:

@@ -33,6 +33,7 @@ class RefKind(StrEnum):
     CONNECTOR = "connector"
     HOST = "host"
     PLAYBOOK = "playbook"
+    AGENT = "agent"
     EXECUTION = "execution"
     ENTITY = "entity"
     CLUSTER = "cluster"

@@ -63,6 +63,14 @@ class Execution:
     dagster_run_id: str | None
     created_at: datetime
     ended_at: datetime | None
+    # The id of the agent that it runs as, who asked for that (as an owner is written), and through which team.
+    agent: str | None = None
+    invoker: str | None = None
+    team: str | None = None
+    # The unsaved text of the agent, in a test of it.
+    draft: str | None = None
+    # The `Exposure` of its inputs.
+    exposure: int = 0
 
     @property
     def id(self) -> str:
@@ -71,6 +79,11 @@ class Execution:
     @property
     def ref(self) -> Ref:
         return Ref(RefKind.EXECUTION, (self.id,))
+
+    @property
+    def label(self) -> str:
+        """For the audit log, which is open to all. An agent's playbook may be private, down to its name."""
+        return self.agent or self.playbook
 
     @cached_property
     def plan(self) -> Plan:
@@ -147,18 +160,25 @@ def lineage_of(transaction: Transaction, execution: Execution) -> list[Execution
 
 
 def search_executions(
-    transaction: Transaction, window: Window, owners: Collection[str] | None, **only: object
+    transaction: Transaction, window: Window, owners: Collection[str] | None, invoked_by: str = "", **only: object
 ) -> Page[Execution]:
     query = executions.select().filter_by(**only).order_by(executions.c.id.desc())
     rows, total = rows_within(
-        transaction, query if owners is None else query.where(executions.c.owner.in_(owners)), window
+        transaction,
+        query if owners is None else query.where(executions.c.owner.in_(owners) | (executions.c.invoker == invoked_by)),
+        window,
     )
     return Page([_execution(row) for row in rows], total)
 
 
 def forget_empty_polls(transaction: Transaction, latest: Execution) -> None:
     """A few stay, for the callers who have just been given their ids."""
-    same = {"playbook": latest.playbook, "owner": latest.owner, "status": Status.SUPPRESSED.value}
+    same = {
+        "playbook": latest.playbook,
+        "owner": latest.owner,
+        "agent": latest.agent,
+        "status": Status.SUPPRESSED.value,
+    }
     older = sa.select(executions.c.id).filter_by(**same).order_by(executions.c.id.desc()).offset(10)
     transaction.execute(executions.delete().where(executions.c.id.in_(older)))
 

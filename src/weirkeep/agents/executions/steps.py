@@ -46,6 +46,8 @@ class StepState:
     count: int | None = None
     proposal_id: str | None = None
     ended_at: datetime | None = None
+    # The `Exposure` of its output.
+    exposure: int = 0
 
 
 _COLUMNS = [table.c[each.name] for each in fields(StepState)]

@@ -39,13 +39,13 @@ def watched_inputs(plan: Plan) -> list[str]:
     return [each.name for each in plan.inputs if each.name in needed]
 
 
-def watching_of(plan: Plan, given: Mapping[str, Any]) -> str | None:
+def watching_of(plan: Plan, given: Mapping[str, Any], agent: str = "") -> str | None:
     """A default such as {yesterday} changes daily, and still means the same watch."""
     if not plan.is_poll:
         return None
     values = with_defaults(plan, given, _FIXED_MOMENT)
     watched = json.dumps({name: values[name] for name in watched_inputs(plan)}, sort_keys=True)
-    return hashlib.sha256(watched.encode()).hexdigest()[:16]
+    return hashlib.sha256(f"{agent}{watched}".encode()).hexdigest()[:16]
 
 
 def load_watermark(transaction: Transaction, playbook: str, owner: str, watching: str | None, step: str) -> Any:

@@ -1,6 +1,6 @@
 """Reads a playbook into a plan, or reports all that is wrong with it at once."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
@@ -17,9 +17,10 @@ from weirkeep.agents.playbooks.scope import Variables
 from weirkeep.agents.playbooks.starts import Monitor
 from weirkeep.agents.playbooks.steps import StepChecker
 from weirkeep.agents.playbooks.wiring import Wired, output_steps, wired
-from weirkeep.agents.playbooks.written import MOST_STEPS, Playbook, RunContext, Step
+from weirkeep.agents.playbooks.written import MOST_STEPS, Output, Playbook, RunContext, Step
 from weirkeep.core.errors import InvalidInputError
 from weirkeep.files.document import Document, Problem
+from weirkeep.files.shape import Place
 
 _INCIDENT = Input(name="incident", type="object", description="The incident that started it.")
 
@@ -29,13 +30,19 @@ class Checked(NamedTuple):
     warnings: list[Problem]
 
 
-def check_playbook(document: Document, name: str, catalogue: Catalogue) -> Checked:
-    """`name` is its id unless it gives one. Raises a `RefusedDocumentError`."""
+def check_playbook(
+    document: Document,
+    name: str,
+    catalogue: Catalogue,
+    further: Sequence[tuple[Output, Place]] = (),
+    defaults: Mapping[str, Any] | None = None,
+) -> Checked:
+    """`name` is its id unless it gives one. An agent adds outputs and defaults. Raises a `RefusedDocumentError`."""
     written, steps, malformed = _sound_parts(document.data)
-    for section in ("output", "output_config"):
-        if output := getattr(written, section):
+    for output, place in [(written.output, ("output",)), (written.output_config, ("output_config",)), *further]:
+        if output:
             taken = {name for each in steps for name in (each.step.name, each.step.output_key or "")}
-            steps += output_steps(output, (section,), taken)
+            steps += output_steps(output, place, taken)
     declared = [*written.inputs]
     if written.on_incident and _INCIDENT.name not in [each.name for each in declared]:
         declared.append(_INCIDENT)
@@ -56,7 +63,7 @@ def check_playbook(document: Document, name: str, catalogue: Catalogue) -> Check
         mode=written.execution_mode,
         context=context,
         timezone=written.timezone or next((each.timezone for each in starts if each and each.timezone), "UTC"),
-        inputs=tuple(names.inputs.values()),
+        inputs=tuple(_with_default(each, defaults or {}) for each in names.inputs.values()),
         schedule=written.schedule,
         monitor=written.monitor_config or (Monitor() if context == "monitor" else None),
         on_incident=written.on_incident,
@@ -76,6 +83,10 @@ def with_defaults(plan: Plan, given: Mapping[str, Any], now: datetime) -> dict[s
     for start in (plan.on_incident, plan.schedule, plan.monitor):
         defaults |= expanded(start.inputs, dates) if start else {}
     return checked_inputs(plan.id, plan.inputs, defaults | {k: v for k, v in given.items() if v is not None})
+
+
+def _with_default(declared: Input, defaults: Mapping[str, Any]) -> Input:
+    return declared.model_copy(update={"default": defaults.get(declared.name, declared.default)})
 
 
 def _sound_parts(data: Any) -> tuple[Playbook, list[Wired], list[tuple[str, int]]]:

@@ -2,13 +2,17 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from zoneinfo import ZoneInfo
 
+from weirkeep.agents.executions.exposure import Exposure
 from weirkeep.agents.values import Origin
 from weirkeep.app.project import Project
 from weirkeep.core.actors import Actor
 from weirkeep.core.owners import owner_of
+
+if TYPE_CHECKING:
+    from weirkeep.app.agents.acting import Acting
 
 
 @dataclass(frozen=True)
@@ -48,6 +52,12 @@ class StepContext:
     # A detector sets it. It is stored only when the whole execution succeeds.
     next_watermark: Any = None
     notes: list[str] = field(default_factory=list)
+    # Read afresh for this step. `actor` is then the agent's, and `agent.invoker` is who asked.
+    agent: "Acting | None" = None
+    # Of what this step was given. An action that learns of worse raises it, and its output then has that.
+    exposure: Exposure = Exposure.PUBLIC
+    # The connectors that its playbook names, whose hosts stay in reach where it has no agent.
+    connectors: Sequence[str] = ()
 
     @property
     def owner(self) -> str:

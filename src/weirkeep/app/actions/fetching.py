@@ -7,8 +7,9 @@ from pydantic import ConfigDict, Field
 
 from weirkeep.agents.values import Arguments, Record
 from weirkeep.app.actions.context import StepContext
+from weirkeep.app.actions.sources import connector_for
 from weirkeep.app.connectors.calling import MOST_RECORDS, CallResult, stream_connector
-from weirkeep.app.connectors.library import open_connector, require_use
+from weirkeep.app.connectors.library import require_use
 from weirkeep.connectors.arguments import checked_arguments
 from weirkeep.core.errors import InvalidInputError
 from weirkeep.core.wording import counted
@@ -32,7 +33,10 @@ def actions(step: StepContext) -> list[Tool[Any, Any]]:
 
 
 def _call(step: StepContext, asked: ConnectorCall) -> CallResult:
-    loaded, arguments = open_connector(step.project, asked.connector), {**(asked.model_extra or {}), **asked.parameters}
+    loaded, arguments = (
+        connector_for(step, asked.connector, asked.endpoint),
+        {**(asked.model_extra or {}), **asked.parameters},
+    )
     endpoint, label = loaded.connector.endpoint(asked.endpoint), f"{loaded.id}.{asked.endpoint}"
     if (writes := loaded.connector.writes(endpoint)) and step.dry_run:
         require_use(step.actor, loaded)

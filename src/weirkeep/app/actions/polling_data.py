@@ -9,8 +9,9 @@ from weirkeep.agents.detectors.records import MOST_REMEMBERED, Memory, Poll, Wat
 from weirkeep.agents.values import Record
 from weirkeep.app.actions.context import StepContext
 from weirkeep.app.actions.detecting import DataWatch, NewData
+from weirkeep.app.actions.sources import connector_for
 from weirkeep.app.connectors.calling import MOST_RECORDS, prepared_call, stream_connector
-from weirkeep.app.connectors.library import open_connector, require_use
+from weirkeep.app.connectors.library import require_use
 from weirkeep.connectors.arguments import checked_arguments
 from weirkeep.connectors.engine import results_of
 from weirkeep.connectors.library import Loaded
@@ -75,7 +76,7 @@ def _one_request(loaded: Loaded, name: str) -> Loaded:
 
 
 def _opened(step: StepContext, asked: DataWatch) -> Loaded:
-    loaded = open_connector(step.project, asked.connector)
+    loaded = connector_for(step, asked.connector, asked.endpoint)
     require_use(step.actor, loaded)
     if loaded.connector.writes(loaded.connector.endpoint(asked.endpoint)):
         fix = "Poll one that reads. If this one only reads, give it writes: false."

@@ -119,7 +119,8 @@ def stream_connector(
         seen.duration_ms = round((time.monotonic() - started) * 1000, 1)
         # A grant that the caller lacks says nothing of the source.
         is_ungranted = seen.fault is Fault.FORBIDDEN and loaded.connector.endpoints[endpoint].tool in SEMANTIC_TOOLS
-        if is_whole or (seen.fault and not is_ungranted):
+        is_apart = loaded.binding and loaded.binding.is_apart
+        if (is_whole or (seen.fault and not is_ungranted)) and not is_apart:
             record_call(project, actor, loaded.connector, seen)
         if seen.requests and loaded.connector.writes(loaded.connector.endpoints[endpoint]):
             with project.store.write() as transaction:
@@ -150,7 +151,9 @@ def prepared_call(
             raise explained(error, seen) from None
     origins = loaded.approved_origins | ({origin(written.base_url)} if written.base_url else set())
     signer = Signer(written, secret, origins, project.clock)
-    pacer = Pacer(project.store, project.clock, loaded.id, connector.connection.rate_limit)
+    bound = loaded.binding
+    own = Pacer(project.store, project.clock, f"{loaded.id} {bound.agent}", bound.limit) if bound else None
+    pacer = Pacer(project.store, project.clock, loaded.id, connector.connection.rate_limit, own)
     network, reach = project.settings.network, reach_of(project)
     with closing(HttpSender(connector, endpoint, network, reach, signer, pacer, seen, idempotency_key)) as sender:
         surroundings = ProjectSurroundings(project, actor, loaded.is_trusted)

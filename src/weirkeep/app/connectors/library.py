@@ -51,7 +51,8 @@ def require_use(actor: Actor, loaded: Loaded) -> None:
     connection = loaded.connector.connection
     if connection.database:
         require_rows(actor, connection.database)
-    if loaded.stored and connection.needs_secret and not loaded.stored.is_open_to(actor):
+    is_lent = connection.needs_secret and not loaded.agent_with_credential
+    if loaded.stored and is_lent and not loaded.stored.is_open_to(actor):
         raise ForbiddenError(
             f"{loaded.id} signs in with a credential of {loaded.stored.owner}.",
             "Save a copy under another id, and give it a credential of your own.",

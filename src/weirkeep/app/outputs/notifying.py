@@ -9,7 +9,7 @@ from weirkeep.app.links import Links
 from weirkeep.app.owners import may_read
 from weirkeep.app.project import Project
 from weirkeep.core.actors import Access, Actor, require
-from weirkeep.core.owners import PROJECT, owner_of
+from weirkeep.core.owners import PROJECT, person_of
 from weirkeep.core.paging import Page, Window
 from weirkeep.runtime.alerts.content import bounded_body, bounded_title
 from weirkeep.runtime.alerts.outbox import enqueue_notice
@@ -78,7 +78,7 @@ def mark_seen(project: Project, actor: Actor, up_to: int) -> None:
 
 
 def _for(project: Project, actor: Actor) -> sa.ColumnElement[bool]:
-    return notifications.c.owner.in_({each for each in (owner_of(actor), PROJECT) if may_read(project, actor, each)})
+    return notifications.c.owner.in_({each for each in (person_of(actor), PROJECT) if may_read(project, actor, each)})
 
 
 def _last_seen(transaction: Transaction, actor: Actor) -> int:

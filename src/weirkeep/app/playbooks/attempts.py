@@ -8,6 +8,7 @@ from threading import Event, Thread
 from typing import Any
 
 from weirkeep.agents.playbooks.plan import PlannedStep
+from weirkeep.agents.profiles.grants import require_action
 from weirkeep.agents.values import fitted
 from weirkeep.app.actions.catalog import action_named
 from weirkeep.app.actions.context import StepContext
@@ -62,6 +63,8 @@ def pause(seconds: float, look: Callable[[], None]) -> None:
 
 def _called(step: PlannedStep, context: StepContext, arguments: dict[str, Any]) -> Any:
     try:
+        if context.agent:
+            require_action(context.agent.profile, step.action)
         tool = action_named(context, step.action)
         answer = ToolRegistry([tool]).call(tool.name, fitted(arguments, tool.takes), ActionLevel.APPLY_LIMITED)
         return _as_json(answer.model_dump(mode="json", by_alias=True, warnings=False))

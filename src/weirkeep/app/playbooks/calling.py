@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from weirkeep.agents.executions.exposure import Exposure
 from weirkeep.agents.executions.records import Status, add_execution, find_executions, get_execution
 from weirkeep.agents.playbooks.checking import with_defaults
 from weirkeep.app.actions.context import StepContext
@@ -22,8 +23,9 @@ def run_called(step: StepContext, playbook: str, inputs: Mapping[str, Any]) -> C
             plan = caller.plan.called[playbook]
             same = {
                 name: getattr(caller, name) for name in ("owner", "started_by", "context", "dry_run", "cancel_asked")
-            }
+            } | (step.agent.columns if step.agent else {})
             own = {"inputs": with_defaults(plan, inputs, project.clock()), "parent_id": caller.number}
+            own |= {"exposure": int(step.exposure)}
             found = [add_execution(transaction, plan, project.clock(), trigger_key=step.key, **same, **own)]
         elif found[0].status is Status.FAILED:
             reopen(transaction, found[0])
@@ -33,5 +35,6 @@ def run_called(step: StepContext, playbook: str, inputs: Mapping[str, Any]) -> C
     if called.status is not Status.SUCCEEDED:
         raise HaltError(called.status if called.is_over else Status.WAITING, called.message or "")
     stored = Stored(project, called)
+    step.exposure = Exposure(max([step.exposure, *(state.exposure for state in stored.states.values())]))
     step.notes += [note for state in stored.states.values() for note in state.notes]
     return Called.model_construct(execution_id=called.id, outputs=dict(stored.outputs()))

@@ -34,7 +34,7 @@ def halt(progress: Progress, status: Status, message: str) -> None:
         if status is Status.WAITING and not current.cancel_asked:
             return
         if status in (Status.CANCELLED, Status.WAITING):
-            status, message = Status.CANCELLED, "It was cancelled."
+            status, message = Status.CANCELLED, message if status is Status.CANCELLED else "It was cancelled."
             _withdraw(progress, transaction)
         progress.change(transaction, status=status.value, message=one_line(message, 4000) or None, ended_at=now)
         execution = progress.execution
@@ -77,12 +77,22 @@ def _tell(progress: Progress, transaction: Transaction) -> None:
         f"{execution.playbook} {'was ' * (execution.status in (Status.CANCELLED, Status.REJECTED))}{execution.status}"
     )
     action = f"execution.{execution.status}"
-    record(transaction, Entry(project.clock(), execution.started_by, action, execution.ref, f"{said}."))
+    told = said.replace(execution.playbook, execution.label, 1)
+    record(transaction, Entry(project.clock(), execution.started_by, action, execution.ref, f"{told}."))
     if execution.parent_id is None and _is_news(transaction, execution):
         counts = [f"{state.step}: {state.count:,}" for state in progress.states.values() if state.count is not None]
         message = execution.message or f"Records by step: {', '.join(counts) or 'none'}."
         key, link = f"{execution.token} {execution.status}", console_path(execution.ref)
-        notify(project, transaction, key, said, message, owner=execution.owner, link_path=link, event=action)
+        notify(
+            project,
+            transaction,
+            key,
+            said,
+            message,
+            owner=execution.invoker or execution.owner,
+            link_path=link,
+            event=action,
+        )
 
 
 def _is_news(transaction: Transaction, execution: Execution) -> bool:
@@ -91,6 +101,6 @@ def _is_news(transaction: Transaction, execution: Execution) -> bool:
         return False
     if execution.context == "background" or execution.status is Status.SUCCEEDED:
         return execution.context == "background"
-    same = {"playbook": execution.playbook, "owner": execution.owner, "dry_run": False}
+    same = {"playbook": execution.playbook, "owner": execution.owner, "agent": execution.agent, "dry_run": False}
     before = find_executions(transaction, executions.c.id < execution.number, limit=1, **same)
     return not before or before[0].status is not execution.status

@@ -65,6 +65,7 @@ def advance_under(
 
 def _take(progress: Progress, step: PlannedStep) -> None:
     progress.stop_if_cancelled()
+    progress.acting()
     if step.gate:
         take_gate(progress, step, step.gate)
         return

@@ -11,6 +11,7 @@ from weirkeep.agents.playbooks.expanding import expanded, expanded_text
 from weirkeep.agents.playbooks.plan import Gate, PlannedStep
 from weirkeep.agents.references import as_text
 from weirkeep.agents.values import records_in
+from weirkeep.app.agents.acting import ADMINISTRATORS
 from weirkeep.app.links import console_path
 from weirkeep.app.outputs.notifying import notify
 from weirkeep.app.playbooks.progress import HaltError, Progress
@@ -66,16 +67,18 @@ def _open(progress: Progress, step: PlannedStep, gate: Gate, state: StepState) -
     following = [each.name for each in execution.plan.steps[len(progress.before(step)) + 1 :]]
     reason = f"{execution.plan.name} waits at {step.name}." + (f" Then come {listed(following, 10)}." * bool(following))
     payload = {"execution_id": execution.id, "playbook": execution.playbook, "step": step.name, **preview}
-    draft = Draft(KIND, execution.ref, payload, prompt, reason, 1, (), needs_person=True, owner=execution.owner)
+    decider = agent.decider if (agent := progress.acting()) else execution.owner
+    draft = Draft(KIND, execution.ref, payload, prompt, reason, 1, (), needs_person=True, owner=decider)
     now, policy = project.clock(), project.settings.policy
     expires_at = now + timedelta(minutes=gate.timeout_minutes or policy.proposals_expire_days * 1440)
     with progress.write() as transaction:
-        proposal = add_proposal(transaction, ALL_PLAYBOOKS, draft, f"playbook:{execution.playbook}", now, expires_at)
+        proposal = add_proposal(transaction, ALL_PLAYBOOKS, draft, f"playbook:{execution.label}", now, expires_at)
         if execution.plan.auto_approve and approve_unattended(transaction, proposal, execution.playbook, policy, now):
             let_through(transaction, get_proposal(transaction, proposal.id), now)
         else:
             key, title = f"{execution.key_of(step.name)} {proposal.id}", f"{execution.plan.name} needs a decision"
-            about: dict[str, Any] = {"owner": execution.owner, "link_path": console_path(proposal.ref)}
+            told = execution.owner if decider == ADMINISTRATORS else decider
+            about: dict[str, Any] = {"owner": told, "link_path": console_path(proposal.ref)}
             notify(project, transaction, key, title, f"{prompt} ({proposal.id})", **about, event="gate.waiting")
         return progress.record(transaction, replace(state, status=StepStatus.WAITING, proposal_id=proposal.id))
 

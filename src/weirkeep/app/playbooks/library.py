@@ -1,7 +1,7 @@
 """A project's playbooks, checked against its connectors as they are at this moment. Each fails alone."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
@@ -80,9 +80,7 @@ class Playbooks:
             document.problems.append(
                 Problem(document.origin_of(("id",)), f"{twin.source} has the same id.", "Change one.")
             )
-        catalogue = ProjectCatalogue(
-            self._project, self._connectors, lambda name: self._called(name, (*callers, read.id))
-        )
+        catalogue = self.catalogue(lambda name: self._called(name, (*callers, read.id)))
         try:
             plan, warnings = check_playbook(document, read.id, catalogue)
             found = replace(read, plan=plan, warnings=warnings)
@@ -92,6 +90,9 @@ class Playbooks:
         if found.plan or not callers:
             self._checked[read.source] = found
         return found
+
+    def catalogue(self, plan_of: Callable[[str], Plan]) -> ProjectCatalogue:
+        return ProjectCatalogue(self._project, self._connectors, plan_of)
 
     def _called(self, name: str, callers: tuple[str, ...]) -> Plan:
         if name in callers:

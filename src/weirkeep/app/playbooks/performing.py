@@ -147,9 +147,10 @@ class Performance:
         if self.step.is_detector:
             with progress.project.store.read() as transaction:
                 mark = load_watermark(transaction, execution.playbook, execution.owner, execution.watching, state.step)
+        agent = progress.acting()
         return StepContext(
             progress.project,
-            progress.actor,
+            agent.actor if agent else progress.actor,
             playbook=execution.playbook,
             title=execution.plan.name,
             execution_id=execution.id,
@@ -161,6 +162,7 @@ class Performance:
             origins=self._given_origins(),
             earlier=self._earlier,
             watermark=mark,
+            agent=agent,
         )
 
     def _earlier(self) -> list[Earlier]:

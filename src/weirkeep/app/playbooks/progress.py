@@ -10,6 +10,7 @@ from weirkeep.agents.executions.records import Execution, Status, change_executi
 from weirkeep.agents.executions.steps import WHOLE, StepState, StepStatus, load_output, load_steps, save_step
 from weirkeep.agents.playbooks.plan import PlannedStep
 from weirkeep.agents.playbooks.scope import Variables
+from weirkeep.app.agents.acting import Acting, acting_in
 from weirkeep.app.project import Project
 from weirkeep.core.actors import Access, Actor
 from weirkeep.core.errors import ForbiddenError
@@ -78,6 +79,13 @@ class Progress(Stored):
         if user is None or user.access < Access.EDITOR:
             raise ForbiddenError(f"{name}, who started it, may no longer run playbooks.", "Start it anew.")
         return replace(user.actor, access=Access.EDITOR)
+
+    def acting(self) -> Acting | None:
+        """Its agent as it is now. The execution ends here if its invoker may no longer use that."""
+        try:
+            return acting_in(self.project, self.execution)
+        except ForbiddenError as error:
+            raise HaltError(Status.CANCELLED, error.cause) from None
 
     def state_of(self, step: PlannedStep) -> StepState:
         return self.states.get(step.name) or StepState(step.name, self.project.clock())

@@ -18,6 +18,7 @@ from weirkeep.app.playbooks.steering import open_execution
 from weirkeep.app.project import Project
 from weirkeep.core.actors import Access, Actor, require
 from weirkeep.core.errors import NotFoundError, WeirkeepError, did_you_mean
+from weirkeep.core.owners import person_of
 from weirkeep.core.paging import Page, Window
 from weirkeep.core.wording import listed
 from weirkeep.store.database import Transaction
@@ -36,6 +37,8 @@ class ExecutionSummary(BaseModel):
     dry_run: bool
     owner: str
     started_by: str
+    agent: str | None = Field(None, description="The id of the agent that it runs as.")
+    team: str | None = Field(None, description="The team through which that was reached.")
     called_by: str | None
     dagster_run_id: str | None
     created_at: datetime
@@ -79,7 +82,7 @@ def list_executions(
     require(actor, Access.VIEWER, "see executions")
     only = {name: str(value) for name, value in (("playbook", playbook), ("status", status)) if value}
     with project.store.read() as transaction:
-        found = search_executions(transaction, window, readable_owners(project, actor), **only)
+        found = search_executions(transaction, window, readable_owners(project, actor), person_of(actor), **only)
     return Page([summary_of(each) for each in found.items], found.total)
 
 
@@ -103,10 +106,15 @@ def progress_of(project: Project, execution: Execution) -> ExecutionProgress:
 
 
 def report_of(project: Project, execution: Execution) -> ExecutionReport:
-    outputs = dict(Stored(project, execution).outputs())
-    routed = (outputs.get(step.key) or {} for step in execution.plan.steps if step.action == ROUTE_OUTPUT)
-    reply = "\n\n".join(filter(None, (each.get("reply") for each in routed))) or None
+    outputs, reply = dict(Stored(project, execution).outputs()), reply_of(project, execution)
     return ExecutionReport.model_construct(**dict(progress_of(project, execution)), reply=reply, outputs=outputs)
+
+
+def reply_of(project: Project, execution: Execution) -> str | None:
+    """It reads no other step's output."""
+    stored, routes = Stored(project, execution), [s for s in execution.plan.steps if s.action == ROUTE_OUTPUT]
+    routed = (stored.output_of(step.name) or {} for step in routes if stored.status_of(step) is StepStatus.SUCCEEDED)
+    return "\n\n".join(filter(None, (each.get("reply") for each in routed))) or None
 
 
 def show_step(project: Project, actor: Actor, given: str, name: str) -> StepDetail:

@@ -7,6 +7,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from weirkeep.agents.executions.exposure import Exposure
 from weirkeep.agents.executions.records import (
     Execution,
     Status,
@@ -19,6 +20,7 @@ from weirkeep.agents.executions.steps import StepStatus, load_steps
 from weirkeep.agents.executions.watermarks import watching_of
 from weirkeep.agents.playbooks.checking import with_defaults
 from weirkeep.agents.playbooks.plan import Plan
+from weirkeep.app.agents.acting import Acting
 from weirkeep.app.playbooks.engine import OnStep, advance, advance_under, holding
 from weirkeep.app.playbooks.library import open_playbooks
 from weirkeep.app.playbooks.steering import reopen
@@ -43,12 +45,19 @@ class Start:
     trigger_key: str | None
     # The moment from which its date variables count, if that is not now.
     at: datetime | None = None
+    # `actor` is then the agent's.
+    agent: Acting | None = None
+    exposure: Exposure = Exposure.PUBLIC
+
+    @property
+    def owner(self) -> str:
+        return self.agent.owner if self.agent else owner_of(self.actor)
 
     @property
     def lease_name(self) -> str | None:
         """Only a poll has one before it has an execution."""
         is_poll = self.watching is not None and not self.dry_run
-        return polls_lease(self.plan.id, owner_of(self.actor), self.watching) if is_poll else None
+        return polls_lease(self.plan.id, self.owner, self.watching) if is_poll else None
 
 
 def prepare(
@@ -61,9 +70,11 @@ def prepare(
     dry_run: bool = False,
     trigger_key: str | None = None,
     at: datetime | None = None,
+    agent: Acting | None = None,
+    exposure: Exposure = Exposure.PUBLIC,
 ) -> Start:
     """Refuses whatever is known to fail. Requests with one `trigger_key` are one execution."""
-    require(actor, Access.EDITOR, "run playbooks")
+    require(actor, Access.VIEWER if agent else Access.EDITOR, "run playbooks")
     plan = open_playbooks(project).get(playbook) if isinstance(playbook, str) else playbook
     values = with_defaults(plan, inputs or {}, at or project.clock())
     if not project.settings.model.name and (needing := [step.name for step in plan.all_steps() if step.needs_model]):
@@ -71,7 +82,9 @@ def prepare(
             f"{plan.id} was not started, since no model is set for {listed(needing)}.",
             "Set model.name in weirkeep.yaml, and model.base_url unless it is OpenAI's.",
         )
-    return Start(actor, plan, values, watching_of(plan, inputs or {}), context, dry_run, trigger_key, at)
+    watching = watching_of(plan, inputs or {}, agent.agent.id if agent else "")
+    exposure = max(exposure, Exposure.PRIVATE) if context == "incident" else exposure
+    return Start(actor, plan, values, watching, context, dry_run, trigger_key, at, agent, exposure)
 
 
 def run_now(project: Project, start: Start, on_step: OnStep | None = None) -> Execution:
@@ -107,7 +120,7 @@ def queue(project: Project, start: Start) -> Execution:
 
 
 def latest_poll(transaction: Transaction, start: Start) -> Execution | None:
-    same = {"playbook": start.plan.id, "owner": owner_of(start.actor), "watching": start.watching, "dry_run": False}
+    same = {"playbook": start.plan.id, "owner": start.owner, "watching": start.watching, "dry_run": False}
     return next(iter(find_executions(transaction, limit=1, **same)), None)
 
 
@@ -131,5 +144,7 @@ def _next(project: Project, transaction: Transaction, start: Start) -> tuple[Exe
     ):
         return reopen(transaction, latest) if latest.is_over else latest, False
     values = {name: getattr(start, name) for name in ("inputs", "watching", "context", "dry_run", "trigger_key")}
-    who = {"owner": owner_of(start.actor), "started_by": start.actor.name}
+    who: dict[str, object] = {"owner": start.owner, "started_by": start.actor.name, "exposure": int(start.exposure)}
+    if start.agent:
+        who |= {"started_by": start.agent.invoker.name, **start.agent.columns}
     return add_execution(transaction, start.plan, start.at or project.clock(), **values, **who), True

@@ -17,6 +17,7 @@ from weirkeep.app.playbooks.engine import OnStep, advance, holding
 from weirkeep.app.project import Project
 from weirkeep.core.actors import Access, Actor, require
 from weirkeep.core.errors import ConflictError, NotFoundError
+from weirkeep.core.owners import person_of
 from weirkeep.runtime.proposals import get_proposal
 from weirkeep.store.database import Transaction
 from weirkeep.store.leases import LeaseTakenError
@@ -31,7 +32,7 @@ def open_execution(project: Project, actor: Actor, given: str) -> Execution:
     require(actor, Access.VIEWER, "see executions")
     with project.store.read() as transaction:
         execution = get_execution(transaction, given)
-    if not may_read(project, actor, execution.owner):
+    if not may_read(project, actor, execution.owner) and execution.invoker != person_of(actor):
         raise NotFoundError(f"There is no execution {given} for {actor.name}.", "It belongs to someone else.")
     return execution
 
@@ -78,7 +79,7 @@ def cancel(project: Project, actor: Actor, given: str) -> Execution:
         family = _with_called(transaction, top)
         for each in family:
             change_execution(transaction, each, cancel_asked=True)
-        project.audit(transaction, actor, "execution.cancelling", top.ref, f"Asked to cancel {top.playbook}.")
+        project.audit(transaction, actor, "execution.cancelling", top.ref, f"Asked to cancel {top.label}.")
     for each in reversed(family):
         with suppress(LeaseTakenError):
             advance(project, each, wait_seconds=_BRIEFLY)
@@ -102,7 +103,7 @@ def retry(project: Project, actor: Actor, given: str) -> Execution:
         same = {"playbook": top.playbook, "owner": top.owner, "watching": top.watching, "dry_run": False}
         if top.moves_watermarks and find_executions(transaction, executions.c.id > top.number, limit=1, **same):
             raise ConflictError(f"A later poll has taken over the items of {top.id}.", "Run the playbook again.")
-        project.audit(transaction, actor, "execution.retried", top.ref, f"Retried {top.playbook}.")
+        project.audit(transaction, actor, "execution.retried", top.ref, f"Retried {top.label}.")
         return reopen(transaction, top)
 
 

@@ -12,6 +12,7 @@ from weirkeep.core.errors import ConflictError, InvalidInputError, NotFoundError
 from weirkeep.core.refs import Ref, RefKind
 from weirkeep.store.database import Transaction
 from weirkeep.store.tables import connection_grants, connections, users
+from weirkeep.store.tables.agents import team_members, teams
 
 # The audit log names these, so no person may pass for one.
 _RESERVED = ("cli", "dagster", "policy", "weirkeep")
@@ -25,10 +26,11 @@ class User:
     password_hash: str | None = field(repr=False)
     created_at: datetime
     grants: frozenset[str]
+    teams: frozenset[str] = frozenset()
 
     @property
     def actor(self) -> Actor:
-        return Actor(self.name, self.access, self.grants)
+        return Actor(self.name, self.access, self.grants, self.teams)
 
     @property
     def ref(self) -> Ref:
@@ -75,10 +77,18 @@ def load_users(transaction: Transaction, **only: object) -> list[User]:
     grants = defaultdict(set)
     for user_id, name in transaction.execute(granted.where(connection_grants.c.user_id.in_([row.id for row in rows]))):
         grants[user_id].add(name)
+    joined = sa.select(team_members.c.user_id, teams.c.name).join(teams)
+    memberships = defaultdict(set)
+    for user_id, name in transaction.execute(joined.where(team_members.c.user_id.in_([row.id for row in rows]))):
+        memberships[user_id].add(name)
+    held = {row.id: (frozenset(grants[row.id]), frozenset(memberships[row.id])) for row in rows}
     return [
-        User(row.id, row.name, Access.of(row.role), row.password_hash, row.created_at, frozenset(grants[row.id]))
-        for row in rows
+        User(row.id, row.name, Access.of(row.role), row.password_hash, row.created_at, *held[row.id]) for row in rows
     ]
+
+
+def team_names(transaction: Transaction) -> frozenset[str]:
+    return frozenset(transaction.scalars(sa.select(teams.c.name)))
 
 
 def find_user(transaction: Transaction, name: str) -> User | None:

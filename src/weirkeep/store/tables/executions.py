@@ -30,6 +30,12 @@ executions = sa.Table(
     sa.Column("dagster_run_id", sa.Text),
     required("created_at", UtcTime),
     sa.Column("ended_at", UtcTime),
+    sa.Column("agent", sa.Text),
+    sa.Column("invoker", sa.Text),
+    sa.Column("team", sa.Text),
+    sa.Column("draft", sa.Text),
+    sa.Column("exposure", sa.Integer, nullable=False, server_default="0"),
+    sa.Index("ix_executions_agent", "agent", "id"),
     sa.Index("ix_executions_playbook", "playbook", "id"),
     sa.Index("ix_executions_status", "status"),
     sqlite_autoincrement=True,
@@ -54,6 +60,7 @@ execution_steps = sa.Table(
     sa.Column("watermark", Json),
     # Last, since SQLite reads through a large value to reach the columns after it.
     sa.Column("output", Json),
+    sa.Column("exposure", sa.Integer, nullable=False, server_default="0"),
 )
 
 watermarks = sa.Table(

@@ -1,0 +1,1 @@
+"""What an agent is: its profile, what that grants, and where it is kept."""
