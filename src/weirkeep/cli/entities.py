@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from weirkeep.cli.options import AsJson, command_group, open_project, person
-from weirkeep.cli.output import Styled, heading, print_json, print_table, say, warn
+from weirkeep.cli.output import Cell, Styled, heading, print_json, print_table, say, warn
 from weirkeep.core.wording import counted, listed, one_line
 
 if TYPE_CHECKING:
@@ -34,7 +34,9 @@ def _columns(flag: str, description: str) -> object:
 def resolve(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="A CSV file with a header.")],
     kind: Annotated[Kind, typer.Option("--type", case_sensitive=False, help="What each row describes.")],
-    names: Annotated[list[str] | None, _columns("--name-column", "The name, if not in 'name', or a part of it.")] = None,
+    names: Annotated[
+        list[str] | None, _columns("--name-column", "The name, if not in 'name', or a part of it.")
+    ] = None,
     ids: Annotated[list[str] | None, _columns("--id-column", "An id that links if equal and vetoes if not.")] = None,
     ignored: Annotated[list[str] | None, _columns("--ignore-column", "A column not to compare.")] = None,
     merge_threshold: Annotated[float | None, typer.Option(metavar="P", help="Merge above this probability.")] = None,
@@ -112,7 +114,7 @@ def _show_clusters(shown: Sequence[int], clusters: Sequence[int], names: Sequenc
 
 def _show_match(subject: str, match: "Match") -> None:
     say(Styled(f"{min(match.probability, 0.999):.1%}  ", "bold"), subject)
-    rows = [
+    rows: list[list[Cell]] = [
         [Styled(f"{piece.weight:+7.1f}", "green" if piece.weight > 0 else "red"), piece.label, piece.compared]
         for piece in match.evidence
     ]

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from math import log2
 
 import numpy as np
 
@@ -22,7 +23,9 @@ from weirkeep.knowledge.resolution.spelling import pair_codes, pair_ends
 STEPS = 5
 # Below these log odds, no regrouping makes a pair a match.
 _HOPELESS = -9
-_LEARNING_THRESHOLD = bits_of(0.9)
+# Generous, since an entity left in pieces makes its own values look common.
+_DRAFT_THRESHOLD = -1
+_MOST_STRAY_BITS = 3
 
 
 @dataclass(frozen=True)
@@ -60,12 +63,14 @@ def learn(mentions: Sequence[Mention], kind: str, advance: Callable[[int], None]
     scorer = Scorer(fields, learner.learn(entities))
     bits, namesakes = _first_scores(scorer, len(records), pairs)
     advance(1)
-    likely = bits > 0
+    likely = bits > _DRAFT_THRESHOLD
     draft = Clustering(scorer, records, pairs[likely], bits[likely])
-    draft.merge_above(_LEARNING_THRESHOLD)
+    draft.merge_above(_DRAFT_THRESHOLD)
     for field in fields:
         field.count(draft.groups.labels)
-    scorer = Scorer(fields, learner.learn(draft.groups.labels))
+    alone = (np.bincount(draft.groups.labels[places]) == 1).sum()
+    stray_bits = min(log2((len(places) + 20) / (alone + 20)), _MOST_STRAY_BITS)
+    scorer = Scorer(fields, learner.learn(draft.groups.labels), stray_bits)
     advance(1)
     return Batch(records, places, scorer, pairs[bits > _HOPELESS], namesakes)
 

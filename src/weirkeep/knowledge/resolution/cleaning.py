@@ -28,6 +28,7 @@ _FILLER = re.compile(r"0*|x{3,}|9{7,}|1{7,}|123456789|1234567890")
 _APOSTROPHES = re.compile("['`\u00b4\u2018\u2019\u02bc]")
 _ASCII_WORD = re.compile(r"[a-z0-9]+")
 _DATE = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[ T]00:00(?::00)?)?")
+_YEAR_LAST = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d{4})")
 _SHORT_FORMS = {
     "street": "st", "avenue": "ave", "road": "rd", "drive": "dr", "boulevard": "blvd", "lane": "ln", "court": "ct",
     "place": "pl", "suite": "ste", "apartment": "apt", "highway": "hwy", "north": "n", "south": "s", "east": "e",
@@ -69,6 +70,10 @@ def _stands_in(squashed: str) -> bool:
 def clean_value(text: str) -> str:
     if date := _DATE.fullmatch(text.strip()):
         text = f"{date[1]}{date[2]:0>2}{date[3]:0>2}"
+    elif date := _YEAR_LAST.fullmatch(text.strip()):
+        # A wrong guess at the order is made for every such date, so equal dates stay equal.
+        month, day = (date[3], date[1]) if int(date[1]) > 12 or date[2] == "." else (date[1], date[3])
+        text = f"{date[4]}{month:0>2}{day:0>2}"
     found = words(text)
     squashed = "".join(found)
     if _stands_in(squashed):

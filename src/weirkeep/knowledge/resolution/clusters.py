@@ -90,7 +90,7 @@ class Clusters:
             for one, other in ends
         ]
         found = []
-        for pair in np.lexsort((scores.total, [bool(link) for link in links]))[:most].tolist():
+        for pair in np.lexsort((scores.total, np.array([bool(link) for link in links])))[:most].tolist():
             evidence = explaining.evidence_of(self._batch.scorer, scores, pair)
             if link := links[pair]:
                 evidence = explaining.with_shared_id(evidence, *link)

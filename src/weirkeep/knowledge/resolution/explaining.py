@@ -14,7 +14,7 @@ _LINKED_BITS = 20
 
 
 def evidence_of(scorer: Scorer, scores: Scores, pair: int) -> list[Evidence]:
-    found = [Evidence("Before any evidence", f"among {scorer.fields[0].total:,} known", scorer.prior)]
+    found = [Evidence("Before any evidence", f"among {scorer.fields[0].total:,} known", float(scores.prior[pair]))]
     places = ((field, offset) for field in scorer.fields for offset in range(len(field.parts)))
     columns = scores.levels[:, pair].tolist(), scores.bits[:, pair].tolist(), scores.codes[:, pair].tolist()
     for (field, offset), level, bits, codes in zip(places, *columns, strict=True):

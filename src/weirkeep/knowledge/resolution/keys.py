@@ -81,5 +81,4 @@ def _org_keys(name: OrgName) -> Iterator[str]:
     sounds = sorted({sound(word) for word in stem})
     yield "~" + " ".join(sounds)
     yield from (f"~{one} {other}" for one, other in combinations(sounds, 2))
-    if name.acronym:
-        yield f"={name.acronym}"
+    yield from (f"={acronym}" for acronym in name.acronyms if acronym)

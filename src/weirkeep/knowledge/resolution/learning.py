@@ -4,12 +4,12 @@ import re
 
 import numpy as np
 
-from weirkeep.knowledge.resolution.dependence import learn_dependence
+from weirkeep.knowledge.resolution.dependence import with_dependence
 from weirkeep.knowledge.resolution.fields import Comparison, Field
 from weirkeep.knowledge.resolution.groups import Groups
 from weirkeep.knowledge.resolution.person_field import PersonField
 from weirkeep.knowledge.resolution.scales import MISSING, Array, Value
-from weirkeep.knowledge.resolution.scoring import Scorer, probability
+from weirkeep.knowledge.resolution.scoring import NAMES_DIFFER, Scorer, probability
 from weirkeep.knowledge.resolution.spelling import pair_ends
 from weirkeep.knowledge.resolution.weights import KindWeights
 
@@ -29,27 +29,30 @@ class Learner:
         self._fields, self._records, self._start = fields, records, weights
         self._groups = Groups(fields, np.arange(records), most_values=1)
         self._scorer = Scorer(fields, weights)
-        random = np.random.default_rng(0)
+        self._random = random = np.random.default_rng(0)
         sample = candidates[random.random(len(candidates)) * len(candidates) < _CANDIDATE_PAIRS]
         self._sample, self._scale = pair_ends(sample), len(candidates) / max(len(sample), 1)
         self._copies = int(np.equal(*pair_ends(candidates)).sum())
         self._drawn = random.integers(records, size=(2, min(_RANDOM_PAIRS, records * (records - 1) // 2)))
         self._drawn_levels = self._levels(*self._drawn)
-        self._follows = learn_dependence(self._scorer, self._levels, random)
 
     def learn(self, entities: Array) -> KindWeights:
         """`entities` is the best guess so far at each record's entity, and the fields are counted by it."""
         others = self._drawn_levels[:, entities[self._drawn[0]] != entities[self._drawn[1]]]
         u = self._shares(others, np.ones(others.shape[1]), _DEFAULT_OTHERS, "u")
-        weights = self._start.model_copy(update={"u": u, "follows": self._follows})
+        weights = self._start.model_copy(update={"u": u})
         levels, chances = self._compare(*self._sample)
         weights = weights.model_copy(update={"given_names_vary": self._given_names_vary(levels, chances, weights)})
+        weights = with_dependence(Scorer(self._fields, weights), self._levels, self._random)
+        # Pairs grow with the square of an entity's records, so a few large entities would teach everything.
+        sizes = np.bincount(entities)[entities]
+        votes = self._scale / np.maximum(np.minimum(sizes[self._sample[0]], sizes[self._sample[1]]) / 2, 1)
         for _ in range(_ROUNDS):
             scorer = Scorer(self._fields, weights)
             bits = scorer.discounted(levels, self._bits(scorer, levels, chances))
-            total = scorer.total(levels, bits)
-            matching = probability(total) * (total != 0)
-            m = self._shares(levels, matching * self._scale, _DEFAULT_MATCHES, "m")
+            total = scorer.total(levels, bits, scorer.prior)
+            matching = probability(total) * (total != NAMES_DIFFER)
+            m = self._shares(levels, matching * votes, _DEFAULT_MATCHES, "m")
             weights = weights.model_copy(update={"m": m, "duplicates": self._duplicates(matching.sum() * self._scale)})
         return weights
 
@@ -69,7 +72,7 @@ class Learner:
         return found
 
     def _given_names_vary(self, levels: Array, chances: Array, weights: KindWeights) -> bool:
-        """So they do if those who differ in the given name alone are few, and born on the same day, unlike relatives."""
+        """They do if those who differ in the given name alone are few, and unlike relatives share a birthday."""
         if not isinstance(self._fields[0], PersonField):
             return False
         scorer = Scorer(self._fields, weights)
@@ -80,7 +83,7 @@ class Learner:
                 continue
             close = (scorer.prior + bits[1:].sum(axis=0) - bits[part] > 5) & (levels[part] != MISSING)
             same_day = levels[part, close & differ] <= Value.TYPO
-            if 20 <= len(same_day) <= 0.3 * close.sum() and same_day.mean() >= 0.7:
+            if 5 <= len(same_day) <= 0.3 * close.sum() and same_day.mean() >= 0.7:
                 return True
         return False
 

@@ -1,6 +1,7 @@
 """Two organisations' names, compared word by word."""
 
 from collections.abc import Hashable, Iterable
+from typing import Any
 
 import numpy as np
 from rapidfuzz.distance import OSA, Prefix
@@ -30,7 +31,7 @@ class OrgField(NameField):
             return np.array([known.setdefault(text, len(known)) for text in texts], np.int32)
 
         self._whole = coded(self._squashed.texts)
-        self._acronym = coded(name.acronym for name in self.values)
+        self._acronyms = np.array([coded(name.acronyms[at] for name in self.values) for at in (0, 1)])
         self._offshoot = coded(name.offshoot for name in self.values)
         self._form = coded(name.legal_form for name in self.values)
 
@@ -49,8 +50,8 @@ class OrgField(NameField):
         common = (ours != MISSING) & ~spare[0], (theirs != MISSING) & ~spare[1]
         shares = np.maximum(self._share(ours, common[0]), self._share(theirs, common[1]))
         shares = np.where(common[0].any(axis=1), shares, 0)
-        # Few of the names with a word in them are that word alone.
-        shares *= np.where((levels <= Org.BRANCH) & (common[0].sum(axis=1) == 1), 0.01, 1)
+        # Of the names with these words in them, few have no others, and fewer are one word alone.
+        shares *= np.where(levels > Org.BRANCH, 1, np.where(common[0].sum(axis=1) == 1, 0.01, 0.4))
         padded = self.total + UNSEEN_NAMES
         chances = (shares + _COINCIDENCES[levels] / padded) * np.where(levels == Org.TYPO, np.maximum(doubt, 1), 1)
         forms = self._form[left], self._form[right]
@@ -70,7 +71,7 @@ class OrgField(NameField):
         shorter = np.minimum(words.lengths[one], words.lengths[other])
         longer = np.maximum(words.lengths[one], words.lengths[other])
         levels = words.levels(one, other)
-        slip = (levels == Word.TYPO) & (longer > 4)
+        slip = (levels == Word.TYPO) & (longer > 3)
         alike = np.flatnonzero((levels == Word.ALIKE) & (shorter > 7))
         slip[alike] = words.measure(OSA.distance, one[alike], other[alike]) <= 2
         # `Ind` for `Industries`, but never in the first word, which is the distinctive one.
@@ -84,7 +85,7 @@ class OrgField(NameField):
 
     def _levels(self, left: Array, right: Array, spare: tuple[Array, Array], misspelled: Array) -> Array:
         sides = (self.words[left], spare[0]), (self.words[right], spare[1])
-        extra = [mask.any(axis=1) for mask in spare]
+        extra: list[Any] = [mask.any(axis=1) for mask in spare]
         specific = [(mask & ~self._general[words]).any(axis=1) for words, mask in sides]
         numbered = [(mask & self._numbers[words]).any(axis=1) for words, mask in sides]
         own = [(mask & ~self._of_offshoots[words] & ~self._general[words]).any(axis=1) for words, mask in sides]
@@ -93,7 +94,7 @@ class OrgField(NameField):
         overlap = np.minimum(*(self._weight_shared(words, mask) for words, mask in sides))
         whole = self._whole[left], self._whole[right]
         # A slip that also moved a space.
-        run_on = np.flatnonzero((self.sizes[left] != self.sizes[right]) & (self._squashed.lengths[left] > 8))
+        run_on = np.flatnonzero((spare[0].sum(axis=1) + spare[1].sum(axis=1) > 2) & (self._squashed.lengths[left] > 8))
         run_on = run_on[self._squashed.measure(OSA.distance, left[run_on], right[run_on]) == 1]
         misspelled_whole = misspelled & ~extra[0] & ~extra[1]
         misspelled_whole[run_on] |= (extra[0] & extra[1] & ~(numbered[0] & numbered[1]))[run_on]
@@ -102,7 +103,7 @@ class OrgField(NameField):
             Org.SAME: (whole[0] == whole[1]) | ~(extra[0] | extra[1] | misspelled),
             Org.TYPO: misspelled_whole,
             Org.NAMESAKE: apart & related & ~own[0] & ~own[1],
-            Org.ACRONYM: (self._acronym[left] == whole[1]) | (self._acronym[right] == whole[0]),
+            Org.ACRONYM: ((self._acronyms[:, left] == whole[1]) | (self._acronyms[:, right] == whole[0])).any(axis=0),
             Org.DIFFERENT: apart & ~related,
             Org.NUMBERED: related & numbered[0] & numbered[1],
             Org.BRANCH: related & ~(specific[0] | specific[1]) & ~(extra[0] & extra[1]),
@@ -113,7 +114,7 @@ class OrgField(NameField):
         return np.select(list(conditions.values()), list(conditions), Org.DIFFERENT)
 
     def _frequencies(self, words: Array) -> Array:
-        guesses = np.where(self._general[words], 0.05, 0)
+        guesses = np.where(self._general[words], 0.02, 0)
         found: Array = (self.others(words) + UNSEEN_NAMES * guesses) / (self.total + UNSEEN_NAMES)
         return found
 

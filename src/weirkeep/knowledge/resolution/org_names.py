@@ -48,6 +48,8 @@ class OrgName(NamedTuple):
     words: tuple[str, ...]
     offshoot: str = ""
     legal_form: str = ""
+    # Without and with its small words, if it has three letters.
+    acronyms: tuple[str, str] = ("", "")
 
     @property
     def text(self) -> str:
@@ -57,10 +59,6 @@ class OrgName(NamedTuple):
     def stem(self) -> tuple[str, ...]:
         """The words that an offshoot has from its namesake."""
         return tuple(word for word in self.words if word not in OFFSHOOT_WORDS) if self.offshoot else self.words
-
-    @property
-    def acronym(self) -> str:
-        return "".join(word[0] for word in self.words) if len(self.words) > 2 else ""
 
 
 def is_number(word: str) -> bool:
@@ -79,6 +77,7 @@ def parse_org(name: str) -> OrgName:
             break
         found = _with_initials_joined(found + part)
     found = [_LONG_FORMS.get(word, word) for word in found]
+    spelled_out = [word for word in found if word != "the" and word not in _LEGAL_FORMS]
     found = [word for word in found if word not in _FILLERS] or found
     legal_form = _SAME_FORM.get(found[-1], found[-1]) if found and found[-1] in _LEGAL_FORMS else ""
     while len(found) > 1 and found[-1] in _LEGAL_FORMS:
@@ -86,7 +85,12 @@ def parse_org(name: str) -> OrgName:
     found = [word for word in found if word not in _ALWAYS_LEGAL]
     if is_placeholder(" ".join(found)):
         return OrgName(())
-    return OrgName(tuple(found), next((_OFFSHOOTS[word] for word in found if word in _OFFSHOOTS), ""), legal_form)
+    offshoot = next((_OFFSHOOTS[word] for word in found if word in _OFFSHOOTS), "")
+    return OrgName(tuple(found), offshoot, legal_form, (_acronym(found), _acronym(spelled_out)))
+
+
+def _acronym(found: list[str]) -> str:
+    return "".join(word[0] for word in found) if len(found) > 2 else ""
 
 
 def _with_initials_joined(found: list[str]) -> list[str]:

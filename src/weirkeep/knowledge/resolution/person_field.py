@@ -6,6 +6,7 @@ import numpy as np
 
 from weirkeep.knowledge.resolution.common_names import COMMON_SURNAMES
 from weirkeep.knowledge.resolution.fields import UNSEEN_NAMES, Comparison, NameField, Part
+from weirkeep.knowledge.resolution.keys import sound
 from weirkeep.knowledge.resolution.person_names import formal_names, is_given_name
 from weirkeep.knowledge.resolution.scales import GENERATION, GIVEN_NAME, MIDDLE_NAME, MISSING, SURNAME, Array, Word
 from weirkeep.knowledge.resolution.spelling import Words, once_each
@@ -29,8 +30,8 @@ class PersonField(NameField):
         self._is_given = self._spelling.where(is_given_name)
         common = self._spelling.where(COMMON_SURNAMES.__contains__)
         self._guesses = np.select([self._is_given, common], [0.012, 0.008], 0.001)
-        self._first = self.words[:, 0]
-        self._last = self.words[np.arange(len(self.words)), self.sizes - 1]
+        self.first = self.words[:, 0]
+        self.last = self.words[np.arange(len(self.words)), self.sizes - 1]
         self._middle = np.where(self.sizes > 2, self.words[:, min(1, self.words.shape[1] - 1)], MISSING)
         self._generation = np.array([int(name.generation[:4] or MISSING) for name in self.values], np.int32)
 
@@ -42,7 +43,7 @@ class PersonField(NameField):
         # The longer name goes left, so that the result does not depend on which came first.
         turn = (self.sizes[left] < self.sizes[right]) | ((self.sizes[left] == self.sizes[right]) & (left > right))
         left, right = np.where(turn, right, left), np.where(turn, left, right)
-        ours, theirs = (self._first[left], self._last[left]), (self._first[right], self._last[right])
+        ours, theirs = (self.first[left], self.last[left]), (self.first[right], self.last[right])
         straight = self._levels(ours[0], theirs[0]), self._levels(ours[1], theirs[1])
         crossed = self._levels(ours[0], theirs[1]), self._levels(ours[1], theirs[0])
         swapped = _FIT[crossed[0]] + _FIT[crossed[1]] > _FIT[straight[0]] + _FIT[straight[1]] + 1
@@ -96,7 +97,7 @@ class PersonField(NameField):
                 levels[at] = Word.NICKNAME
             elif close:
                 # John and Joan are two names, not a slip of the hand.
-                levels[at] = Word.ALIKE
+                levels[at] = Word.ALIKE if sound(one) == sound(other) and one[-1] == other[-1] else Word.DIFFERENT
         return levels
 
     def _chances(self, words: Array) -> Array:

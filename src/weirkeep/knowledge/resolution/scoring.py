@@ -5,6 +5,7 @@ Each part weighs log2(m / u) bits, where m is how often matches agree that well 
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import combinations
 from math import inf, log2
 
 import numpy as np
@@ -15,12 +16,18 @@ from weirkeep.knowledge.resolution.mention import PERSON
 from weirkeep.knowledge.resolution.org_field import OrgField
 from weirkeep.knowledge.resolution.person_field import PersonField
 from weirkeep.knowledge.resolution.records import Record
-from weirkeep.knowledge.resolution.scales import GENERATION, MISSING, ORG_VALUE, PERSON_VALUE, Array
+from weirkeep.knowledge.resolution.scales import GENERATION, MISSING, ORG_VALUE, PERSON_VALUE, SURNAME, Array, Word
 from weirkeep.knowledge.resolution.spelling import starts_of_runs
 from weirkeep.knowledge.resolution.weights import KindWeights
 
 # Until the data says otherwise, those who share one attribute often share the next, as a household does.
 USUALLY_FOLLOWS = 0.3
+# The log odds that are left to two records whose names differ.
+NAMES_DIFFER = -3
+# Relatives seldom share a given name. Where that agrees, a surname and an address add up to this much to each other.
+_SURNAME_ADDS = 4
+# Columns that go together also change together, as in a move, so each but the first costs no more than this.
+_MOVES_WITH = -1.2
 _PAIRS_AT_ONCE = 40_000
 # Below 1, so that one odd record in a group cannot speak for all of it.
 _POOLING = 0.5
@@ -58,6 +65,7 @@ class Scores:
     levels: Array
     bits: Array
     codes: Array
+    prior: Array
     total: Array
 
     @classmethod
@@ -66,13 +74,16 @@ class Scores:
             np.concatenate([batch.levels for batch in batches], axis=1),
             np.concatenate([batch.bits for batch in batches], axis=1),
             np.concatenate([batch.codes for batch in batches], axis=1),
+            np.concatenate([batch.prior for batch in batches]),
             np.concatenate([batch.total for batch in batches]),
         )
 
 
 class Scorer:
-    def __init__(self, fields: list[Field], weights: KindWeights) -> None:
-        self.fields, self.weights = fields, weights
+    """Where few records stand alone, one that has joined no group is likelier to belong to one, by `stray_bits`."""
+
+    def __init__(self, fields: list[Field], weights: KindWeights, stray_bits: float = 0) -> None:
+        self.fields, self.weights, self._stray_bits = fields, weights, stray_bits
         self.parts = [part for field in fields for part in field.parts]
         self.name_parts = len(fields[0].parts)
         self.prior = log2(weights.duplicates / (fields[0].total + UNSEEN_NAMES))
@@ -83,7 +94,12 @@ class Scorer:
             u = weights.u.get(part.key) or [level.u for level in levels]
             self._u.append(np.array(u) * [level.blend for level in levels])
         self._agreeing = np.array([[part.scale.agreeing] for part in self.parts])
-        self._ceilings = np.array([[self._ceiling(a, b) for b in range(len(self.parts))] for a in range(len(self.parts))])
+        self._is_surname = np.array([part.scale is SURNAME for part in self.parts])
+        values = combinations(range(self.name_parts, len(self.parts)), 2)
+        self._moving_together = [(a, b) for a, b in values if self._is_implied(a, b) or self._is_implied(b, a)]
+        self._ceilings = np.array(
+            [[self._ceiling(a, b) for b in range(len(self.parts))] for a in range(len(self.parts))]
+        )
 
     def totals(self, groups: Groups, left: Array, right: Array) -> Array:
         return np.concatenate([scores.total for scores in self.in_batches(groups, left, right)])
@@ -109,7 +125,10 @@ class Scorer:
                 levels[part, at], bits[part, at] = comparison.levels[best], pooled
                 codes[part, at, 0], codes[part, at, 1] = pairs.left[best], pairs.right[best]
         bits = self.discounted(levels, bits)
-        return Scores(levels, bits, codes, self.total(levels, bits))
+        prior = self.prior + self._stray_bits / np.sqrt(
+            np.maximum(np.minimum(groups.sizes[left], groups.sizes[right]), 1)
+        )
+        return Scores(levels, bits, codes, prior, self.total(levels, bits, prior))
 
     def comparisons(self, groups: Groups, left: Array, right: Array) -> Iterator[tuple[int, ValuePairs, Comparison]]:
         part = 0
@@ -132,22 +151,30 @@ class Scorer:
         """Where agreement on one part tends to come with agreement on a weightier one, only what it adds counts."""
         found = bits.copy()
         leading = np.where((levels != MISSING) & (levels < self._agreeing), bits, 0)
+        adds = _SURNAME_ADDS - log2(1 + 2 * self.weights.relatives)
+        eased = max(adds, 0) * ((levels[0] == Word.SAME) | (levels[0] == Word.NICKNAME))
         for part, ceilings in enumerate(self._ceilings):
             at, others = np.flatnonzero(leading[part] > 0), np.flatnonzero(ceilings < inf)[:, None]
             # Of two that weigh the same, the first leads.
             led = bits[others, at] + (others < part) * 1e-5 <= leading[part, at]
-            found[others, at] = np.minimum(found[others, at], np.where(led, ceilings[others], inf))
+            least = (self._is_surname[others] | self._is_surname[part]) * eased[at]
+            ceiling = np.where(led, np.maximum(ceilings[others], least), inf)
+            found[others, at] = np.minimum(found[others, at], ceiling)
+        for one, other in self._moving_together:
+            milder = np.where(bits[one] > bits[other], one, other)
+            at = np.flatnonzero((bits[one] < 0) & (bits[other] < 0))
+            found[milder[at], at] = np.maximum(found[milder[at], at], _MOVES_WITH)
         return found
 
-    def total(self, levels: Array, bits: Array) -> Array:
-        total = self.prior + bits.sum(axis=0)
-        return np.where(self._names_differ(levels), np.minimum(total, 0), total)
+    def total(self, levels: Array, bits: Array, prior: Array | float) -> Array:
+        total = prior + bits.sum(axis=0)
+        return np.where(self._names_differ(levels), np.minimum(total, NAMES_DIFFER), total)
 
     def _names_differ(self, levels: Array) -> Array:
         """Relatives, and firms in one building, share all but a name. So no amount of the rest makes them one."""
-        differ: Array = levels[0] >= self.parts[0].scale.differing
         if self.weights.given_names_vary:
-            return differ & False
+            return np.zeros(levels.shape[1], bool)
+        differ: Array = levels[0] >= self.parts[0].scale.differing
         for part, found in zip(self.parts, levels, strict=True):
             if part.scale is GENERATION:
                 differ |= found >= GENERATION.differing
@@ -165,6 +192,11 @@ class Scorer:
         best = np.flatnonzero(given == most)
         pooled = np.log2(np.add.reduceat(given, starts) / np.add.reduceat(shares, starts)) / _POOLING
         return pooled, best[starts_of_runs(pair[best])]
+
+    def _is_implied(self, leader: int, part: int) -> bool:
+        key = self.parts[part].key
+        follows = self.weights.follows.get(self.parts[leader].key, {}).get(key, 0)
+        return follows > max(0.5, 3 * self.weights.u.get(key, [1])[0])
 
     def _ceiling(self, leader: int, part: int) -> float:
         if leader == part:

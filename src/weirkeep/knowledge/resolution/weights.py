@@ -15,6 +15,8 @@ class KindWeights(BaseModel):
     u: dict[str, list[float]] = Field(default_factory=dict)
     # `follows[a][b]` is how often two different entities that agree on `a` also agree on `b`.
     follows: dict[str, dict[str, float]] = Field(default_factory=dict)
+    # How many pairs of relatives share an address, or the like, for each pair that is one person.
+    relatives: float = 0
     # Whether one person is seen under quite different given names, so that these need not mean a relative.
     given_names_vary: bool = False
     # Columns that are not compared, each with the reason.
