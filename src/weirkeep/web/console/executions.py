@@ -19,7 +19,7 @@ from weirkeep.web.console.visit import Editor, PageNumber, Viewer, Visit, page_r
 from weirkeep.web.downloads import json_download, rows_download
 
 router = page_router()
-_ROWS_A_PAGE = 25
+_ROWS_A_PAGE = 20
 _MOST_CALLED = 20
 
 

@@ -44,13 +44,16 @@ def playbook_page(visit: Viewer, name: str) -> Response:
     playbook = listing.show_playbook(*visit.caller, name)
     starts = (playbook.on_incident, playbook.schedule, playbook.monitor_config)
     defaults = {name: value for start in starts if start for name, value in start.inputs.items()}
+    marks = watermarks.show_watermarks(*visit.caller, playbook.id)
+    # By its sensor, or by a poll that someone asked for.
+    checks = [triggers.last_checked(*visit.caller).get(playbook.id), *(mark.moved_at for mark in marks)]
     return visit.render(
         "playbooks/one.html",
         playbook=playbook,
         asked=[_asked(each, defaults.get(each.name, each.default)) for each in playbook.inputs],
         recent=reports.list_executions(*visit.caller, Window(_RECENT), playbook.id),
-        last_check=triggers.last_checked(*visit.caller).get(playbook.id),
-        marks=watermarks.show_watermarks(*visit.caller, playbook.id),
+        last_check=max(filter(None, checks), default=None),
+        marks=marks,
         own=owner_of(visit.actor),
     )
 
