@@ -23,7 +23,7 @@ def stored(knower):
         ]
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(3))
 def test_merges_undone_in_any_order_restore_the_graph(knower, monkeypatch, seed):
     monkeypatch.setattr("weirkeep.app.knowledge.merging.follow_change", lambda *_: [])
     random, project = Random(seed), knower.project

@@ -141,7 +141,10 @@ def test_namespaces_share_nothing(knower):
     [mine], [theirs] = knower.search("Harbor", EDITOR), knower.search("Tessaly", OTHER)
     assert knower.search("Tessaly Fraight", EDITOR) == knower.names() == []
     assert [each.name for each in list_namespaces(project, EDITOR)] == ["user:editor"]
-    for refused in (lambda: show_entity(project, EDITOR, theirs.id), lambda: merge_entities(project, EDITOR, mine.id, theirs.id)):
+    for refused in (
+        lambda: show_entity(project, EDITOR, theirs.id),
+        lambda: merge_entities(project, EDITOR, mine.id, theirs.id),
+    ):
         with pytest.raises(NotFoundError):
             refused()
     with pytest.raises(ForbiddenError):
@@ -157,7 +160,11 @@ def test_a_shared_value_merges_nobody_and_weights_are_learned_as_the_graph_grows
         with knower.project.store.read() as transaction:
             return set(weights_of(transaction, "project").kinds)
 
-    names = [f"{a}{b} {b}{a}son".title() for a in "ka lo mi nu pe ri su ta vo we zu".split() for b in "bar cel dim fon gus hal jor kip lun mex".split()]
+    names = [
+        f"{a}{b} {b}{a}son".title()
+        for a in ("ka", "lo", "mi", "nu", "pe", "ri", "su", "ta", "vo", "we", "zu")
+        for b in ("bar", "cel", "dim", "fon", "gus", "hal", "jor", "kip", "lun", "mex")
+    ]
     knower.add(*(person(name, employer="Tessaly Freight") for name in names[:50]))
     assert learned() == set()
     knower.add(*(person(name, employer="Tessaly Freight") for name in names[50:]))

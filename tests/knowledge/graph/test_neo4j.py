@@ -14,7 +14,11 @@ from weirkeep.knowledge.graph.facts import Link
 from weirkeep.knowledge.mirror import bolt
 
 AWKWARD = "O'Hare \"}) DETACH DELETE n // `$rows` 北京"
-DONOR, FUND, FREIGHT = person("Odalys Vanterpool", city="Tacoma"), org(AWKWARD, ein="41-2077311"), org("Tessaly Freight")
+DONOR, FUND, FREIGHT = (
+    person("Odalys Vanterpool", city="Tacoma"),
+    org(AWKWARD, ein="41-2077311"),
+    org("Tessaly Freight"),
+)
 
 
 def settings(port):

@@ -68,7 +68,7 @@ def cross_reference(step: StepContext, asked: CrossReference) -> Matches:
             if len(matches) + len(held[one]) * len(theirs[other]) > MOST_MATCHES:
                 raise InvalidInputError(f"There are over {MOST_MATCHES:,} matches.", "Filter or dedupe the data first.")
             pair = {"name": ones[one].name, "matched_name": others[other].name, "type": ones[one].type}
-            odds = {"score": score, "probability": round(decision.probability, 3)}
+            odds = {"score": score, "probability": min(round(decision.probability, 3), 0.999)}
             matches += [
                 Match(**pair, **odds, record=left[at], matched_record=record)
                 for at in held[one]

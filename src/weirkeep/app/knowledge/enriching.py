@@ -19,7 +19,7 @@ from weirkeep.knowledge.graph.records import Discovery, Provenance
 
 _EXTRACTING = "extract_entities"
 # Built-in actions that fetch. What the others give is worked out from something earlier, or comes from the graph.
-_FETCHING = ("detect_new_data", "search_documents")
+_FETCHING = ("call_connector", "detect_new_data", "search_documents", "search_web", "fetch_page")
 
 
 class _Data(NamedTuple):

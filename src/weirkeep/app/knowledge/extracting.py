@@ -20,6 +20,7 @@ from weirkeep.knowledge.extraction.layout import (
     layout_of,
     link_between,
     main_organisation,
+    with_committee_id,
 )
 from weirkeep.knowledge.extraction.prose import (
     INSTRUCTIONS,
@@ -91,6 +92,8 @@ def layout_for(
         raise NotFoundError(f"The records have no field '{missing[0]}'.", fix)
     endpoint = found[1] if (found := source_of(step, fields, origins)) else Endpoint()
     declared = [each for each in endpoint.entity_extraction if each.field in fields]
+    if endpoint.relationships is None:
+        declared = [with_committee_id(each, records) for each in declared]
     plain = next(iter(types)) if len(types) == 1 else PERSON
     taken, lacking = {each.field for each in declared}, {*types} - {type_name(each.entity_type) for each in declared}
     guessed = [

@@ -12,7 +12,6 @@ from weirkeep.app.project import Project
 from weirkeep.core.actors import Access, Actor, require
 from weirkeep.core.errors import InvalidInputError
 from weirkeep.core.owners import PROJECT
-from weirkeep.core.refs import KNOWLEDGE_GRAPH
 from weirkeep.knowledge.graph.facts import Facts, storable
 from weirkeep.knowledge.graph.loading import Load
 from weirkeep.knowledge.graph.log import discovery_of, summary_of
@@ -46,9 +45,6 @@ def add_records(
         load = Load(project.store, project.settings, namespace, actor.name, project.clock(), provenance, on_part)
         load.run(facts)
     summary = summary_of(load.counts)
-    if load.id:
-        with project.store.write() as transaction:
-            project.audit(transaction, actor, "graph.loaded", KNOWLEDGE_GRAPH, f"load_{load.id}: {summary}")
     notes = [*facts.notes, *(follow_change(project, actor, namespace) if follow else [])]
     if not load.id:
         return _unlogged(actor, namespace, provenance, load.counts, summary, notes)

@@ -4,6 +4,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from weirkeep.agents.executions.exposure import Exposure
 from weirkeep.app.actions.context import StepContext
 from weirkeep.app.actions.knowing import EntityWatch, GraphSearch, Knowledge, NewEntities, Reached
 from weirkeep.app.knowledge.browsing import namespace_to_read, reading, search_entities, type_names
@@ -17,6 +18,7 @@ from weirkeep.store.tables.graph import entities, relationships
 
 
 def recall(step: StepContext, asked: GraphSearch) -> Knowledge:
+    step.exposure = max(step.exposure, Exposure.PRIVATE)
     question = step.project, step.actor, asked.entity_name, Window(asked.max_results), asked.namespace
     if asked.by_meaning:
         from weirkeep.app.knowledge.meaning import search_by_meaning
@@ -48,6 +50,7 @@ def recall(step: StepContext, asked: GraphSearch) -> Knowledge:
 
 def poll(step: StepContext, asked: EntityWatch) -> NewEntities:
     """Ids rise in the order in which a namespace's entities are committed, so ties in time lose none."""
+    step.exposure = max(step.exposure, Exposure.PRIVATE)
     with reading(step.project) as reader:
         rows = reader.transaction.execute(_new(step, asked)).all()
         found = list(map(reader.entity, rows))

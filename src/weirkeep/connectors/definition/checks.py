@@ -173,7 +173,7 @@ def _field_flaws(endpoint: Endpoint) -> Iterator[Flaw]:
         for position, link in enumerate((part.relationships or ()) if part else ()):
             for end, name in (("source", link.source), ("target", link.target)):
                 if name not in entities:
-                    fix = did_you_mean(name, entities, "Add it there.")
+                    fix = did_you_mean(name, entities, f"Its fields are {', '.join(entities) or 'none'}.")
                     yield Flaw((key, "relationships", position, end), "is not a field of entity_extraction", fix)
     if not (names := endpoint.field_names):
         return

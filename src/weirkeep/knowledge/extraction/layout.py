@@ -1,7 +1,7 @@
 """Which fields of a record are entities, and how they are related: as declared, or as their names show."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from weirkeep.connectors.definition.entities import EntityField, RelationshipField
@@ -87,6 +87,15 @@ def layout_of(
     if relationships is not None:
         links += [link for link in _inferred(entities, fields) if added & {link.source, link.target}]
     return Layout(tuple(entities), tuple(links), frozenset(added))
+
+
+def with_committee_id(entity: EntityField, records: Sequence[Mapping[str, object]]) -> EntityField:
+    """`recipient_id` could be anything, but the FEC's ids are known by their form."""
+    field = f"{entity.field.removesuffix('name').removesuffix('_')}_id".removeprefix("_")
+    values = [str(record[field]) for record in records if record.get(field)]
+    if entity.external_ids or not values or not all(re.fullmatch(r"C\d{8}", value) for value in values):
+        return entity
+    return entity.model_copy(update={"external_ids": {"fec": field}})
 
 
 def main_organisation(entities: Sequence[EntityField]) -> str | None:

@@ -49,6 +49,8 @@ def facts_in(records: Sequence[Record], layout: Layout) -> Facts:
         for link in layout.relationships:
             amount, day = link.amount and amounts[link.amount][at], link.date and dates[link.date][at]
             for (source, title), (target, _) in product(found.get(link.source, ()), found.get(link.target, ())):
+                if link.type == "EMPLOYED_BY" and source.type != PERSON:
+                    continue
                 attributes = _values(record, link.attributes) | ({"role": title} if title else {})
                 details = {"amount": amount, "date": day, "record_id": _text(record.get(link.id or "")) or None}
                 facts.relationships.append(

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
+from heapq import nlargest
 
 import sqlalchemy as sa
 
@@ -48,15 +49,17 @@ class Index:
             for key, entity in self._transaction.execute(_HOLDERS, {"keys": part}).all():
                 self._holders[key].append(entity)
 
-    def candidates(self, named: Named, most: int = MOST_CANDIDATES) -> list[int]:
-        """Of a prepared mention. A key counts for more, the fewer share it."""
+    def candidates(self, named: Named, most: int = MOST_CANDIDATES) -> dict[int, int]:
+        """Of a prepared mention, each with how many keys it shares. Those that share rare ones come first."""
+        counts: Counter[int] = Counter()
         shared: defaultdict[int, float] = defaultdict(float)
         for key in sorted(self.keys_of(named)):
             if (holders := self._holders.get(key)) and len(holders) <= MOST_HOLDERS:
+                counts.update(holders)
                 share = len(holders) ** -0.5
                 for entity in holders:
                     shared[entity] += share
-        return sorted(sorted(shared), key=shared.__getitem__, reverse=True)[:most]
+        return {entity: counts[entity] for entity in nlargest(most, sorted(shared), key=shared.__getitem__)}
 
     def holders_of_ids(self, named: Named) -> list[int]:
         """Of a prepared mention: the entities that have one of its external ids."""
@@ -109,4 +112,4 @@ class Index:
     def _read_counts(self, wanted: Iterable[int]) -> None:
         for part in parts({key for key in wanted if key not in self._counts}):
             self._counts |= dict.fromkeys(part, 0)
-            self._counts |= {key: held for key, held in self._transaction.execute(_COUNTS, {"keys": part}).all()}
+            self._counts |= {row.key: row.holders for row in self._transaction.execute(_COUNTS, {"keys": part})}

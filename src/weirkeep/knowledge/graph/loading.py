@@ -9,14 +9,16 @@ from datetime import datetime
 
 import sqlalchemy as sa
 
+from weirkeep.core.refs import KNOWLEDGE_GRAPH
 from weirkeep.core.settings import Settings
 from weirkeep.knowledge.graph.entities import Held
 from weirkeep.knowledge.graph.facts import RELATED_TO, Facts, Link, Named, storable
-from weirkeep.knowledge.graph.learning import due_weights
+from weirkeep.knowledge.graph.learning import due_lesson
 from weirkeep.knowledge.graph.linking import Placed, likeness, store_links, without_repeats
 from weirkeep.knowledge.graph.namespaces import Change, parts
 from weirkeep.knowledge.graph.placing import Placing
 from weirkeep.knowledge.graph.records import Counts, Provenance
+from weirkeep.runtime.audit import Entry, record
 from weirkeep.store.database import Store, Transaction, insert
 from weirkeep.store.tables.graph import entities, loads, mentions, namespaces, sightings
 
@@ -49,7 +51,9 @@ class Load:
         self.counts.skipped = len(nobody) + len(facts.relationships) - len(links)
         with self.store.read() as transaction:
             known = _known(transaction, list(distinct))
-        if learned := due_weights(self.store, self.namespace, [n for key, n in distinct.items() if key not in known]):
+            lesson = due_lesson(transaction, self.namespace, [n for key, n in distinct.items() if key not in known])
+        if lesson:
+            learned = lesson.learned()
             with self._change() as change:
                 change.transaction.execute(namespaces.update().filter_by(name=self.namespace), learned)
         numbers: dict[str, int] = {}
@@ -79,6 +83,8 @@ class Load:
             where = {name: storable(v) if isinstance(v, str) else v for name, v in self.provenance}
             row: dict[str, object] = {**where, "namespace": self.namespace, "actor": self.actor, "counts": {}}
             self.id = int(change.transaction.execute(loads.insert().returning(loads.c.id), row).scalar_one())
+            message = f"load_{self.id} added to the namespace {self.namespace}."
+            record(change.transaction, Entry(self.now, self.actor, "graph.loaded", KNOWLEDGE_GRAPH, message))
         return self.id
 
     def _digest(self, named: Named) -> str:

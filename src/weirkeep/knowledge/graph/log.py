@@ -19,7 +19,7 @@ def discovery_of(reader: Reader, load: sa.Row[Any]) -> Discovery:
         "id": f"load_{load.id}",
         "summary": summary_of(Counts(**load.counts)),
         "entities": reader.entities(reader.transaction.scalars(founded.order_by("id").limit(_SHOWN))),
-        "relationships": reader.relationships(added.limit(_SHOWN)),
+        "relationships": reader.relationships(added.limit(_SHOWN)) if load.counts["new_relationships"] else [],
     }
     return Discovery.model_validate(load._asdict() | load.counts | details)
 
