@@ -1,6 +1,7 @@
 """Finds the execution that a run is for, or starts it."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
@@ -14,6 +15,7 @@ from weirkeep.app.playbooks.starting import Start, prepare, queue
 from weirkeep.app.playbooks.steering import RETRIED, retry
 from weirkeep.app.project import Project
 from weirkeep.core.actors import DAGSTER
+from weirkeep.core.errors import WeirkeepError
 from weirkeep.core.numbering import number_in
 from weirkeep.core.owners import PROJECT
 from weirkeep.store.database import Transaction
@@ -37,7 +39,9 @@ def start_what_was_put_off(context: dg.OpExecutionContext, project: Project, exe
     run = context.run
     is_own_request = not (run.parent_run_id or (tags.SENSOR in run.tags and tags.INCIDENT not in run.tags))
     if is_own_request and execution.moves_watermarks and execution.status is Status.SUCCEEDED:
-        queue(project, _start(project, run, run.tags, execution.playbook))
+        # The playbook may have gone since, which is no failure of this run.
+        with suppress(WeirkeepError):
+            queue(project, _start(project, run, run.tags, execution.playbook))
 
 
 def _bound(transaction: Transaction, run: dg.DagsterRun) -> Execution | None:

@@ -32,7 +32,7 @@ def playbook_job(plan: Plan, name: str, op_names: Mapping[str, str]) -> dg.JobDe
         description=escaped(plan.description or plan.name),
         # The first op reads the inputs from the run itself, so that a default can still count from the day.
         config=dg.ConfigMapping(lambda _: {}, {"inputs": inputs} if plan.inputs else {}),
-        run_tags={tags.PLAYBOOK: plan.id, **_UNLIMITED},
+        tags={tags.PLAYBOOK: plan.id, **_UNLIMITED},
     )
 
 
@@ -67,7 +67,7 @@ def remaining_steps(context: dg.OpExecutionContext, project: ProjectResource) ->
         yield from take_step(context, opened, None, None, is_last=True)
 
 
-@dg.job(description="Finish an execution whose playbook has been removed, or is broken now.", run_tags=_UNLIMITED)
+@dg.job(description="Finish an execution whose playbook has been removed, or is broken now.", tags=_UNLIMITED)
 def finish_execution() -> None:
     remaining_steps()
 
@@ -77,6 +77,6 @@ def reload_location(webserver: WebserverResource) -> None:
     webserver.reload(LOCATION)
 
 
-@dg.job(description="Make new and changed playbooks live, without a restart.", run_tags={"dagster/priority": "1"})
+@dg.job(description="Make new and changed playbooks live, without a restart.", tags={"dagster/priority": "1"})
 def reload_playbooks() -> None:
     reload_location()

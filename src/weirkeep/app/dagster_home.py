@@ -1,8 +1,11 @@
 """Lays out what Dagster needs in order to run a project. The library starts Dagster, but never imports it."""
 
 import shutil
+import sqlite3
 import subprocess
 import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -14,6 +17,7 @@ from weirkeep.core.errors import UnavailableError
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 _LINES_OF_LOG_SHOWN = 12
+_DATABASES = ("history/runs.db", "history/runs/index.db", "schedules/schedules.db")
 
 
 def code_folder() -> Path:
@@ -57,10 +61,19 @@ class DagsterHome:
             "WEIRKEEP_PROJECT": str(self.project.root),
         }
 
+    @contextmanager
+    def kept_open(self) -> Iterator[None]:
+        """Dagster connects for each statement, and SQLite writes its log back whenever the last connection closes."""
+        with ExitStack() as idle:
+            for path in filter(Path.exists, (self.folder / name for name in _DATABASES)):
+                with suppress(sqlite3.Error):
+                    idle.enter_context(closing(sqlite3.connect(path))).execute("PRAGMA schema_version").fetchall()
+            yield
+
     def run(self, module: str, *arguments: str) -> None:
         """Runs a module of `platform_defs` to its end."""
         command = [sys.executable, "-m", f"platform_defs.{module}", *arguments]
-        with self.log.open("ab") as log:
+        with self.log.open("ab") as log, self.kept_open():
             done = subprocess.run(
                 command, cwd=code_folder(), env=self.environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log
             )

@@ -46,6 +46,7 @@ def run_dagster(project: Project, actor: Actor, port: int, on_ready: Callable[[s
                 if process.poll() is not None:
                     raise home.failure("Dagster stopped by itself")
                 if not ready and (ready := _answers(port)):
+                    afterwards.enter_context(home.kept_open())
                     record_address(project, "dagster", f"http://{HOST}:{port}")
                     afterwards.callback(record_address, project, "dagster", None)
                     on_ready(f"http://{HOST}:{port}", home)
