@@ -39,6 +39,12 @@ def test_a_file_is_loaded_searched_and_shown(cli, loaded):
     assert "3 new entities" in cli("graph", "log").out and "Vanterpool" in cli("graph", "search").out
 
 
+def test_a_postcode_written_as_a_float_is_the_same_record(cli, tmp_path):
+    for postcode, news in (("98402", "1 new entity.\n"), ("98402.0", "Nothing new.\n")):
+        (tmp_path / "a.csv").write_text(f"name,zip\nOsprey,{postcode}\n")
+        assert cli("graph", "load", "a.csv", "--org", "name").out == news
+
+
 def test_merge_undo_and_separate(cli, loaded):
     ids = [each["id"] for each in cli("graph", "search", "--type", "org", "--json").json]
     merged = cli("graph", "merge", *ids, "--json").json
@@ -62,13 +68,15 @@ def test_exports_keep_text_as_text(cli, loaded, tmp_path):
     ("text", "options", "said"),
     [
         ("sku,price\n1,2\n", [], "Its columns are sku, price"),
+        ("name,city\nOsprey,Tacoma\n", [], "--person 'name' or --org 'name'"),
+        ("payer,payee,amount\nA1,B2,1e308\n", [], "too large"),
         ("payer,payee,amount\nA1,B2,lots\nA1,B2,5\n", [], "line 2: 'lots'"),
         ("payer,payee,amount,date\nA1,B2,5,01/02/2025\n", [], "--day-first"),
         (GIFTS, ["--link", "Donor Name:Recipient"], "three parts"),
         (GIFTS, ["--org", "Recipent"], "Did you mean 'Recipient'"),
         (GIFTS, ["--namespace", "mine"], "no such namespace"),
     ],
-    ids=["no names", "amount", "date", "link", "column", "namespace"],
+    ids=["no names", "type", "huge", "amount", "date", "link", "column", "namespace"],
 )
 def test_a_bad_load_says_why_and_stores_nothing(cli, tmp_path, text, options, said):
     (tmp_path / "a.csv").write_text(text)

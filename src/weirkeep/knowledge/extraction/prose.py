@@ -13,7 +13,7 @@ from pydantic import BaseModel, Field
 from weirkeep.core.errors import InvalidInputError
 from weirkeep.core.wording import counted
 from weirkeep.files.dates import EPOCH, read_moment
-from weirkeep.knowledge.graph.facts import FUNDS, ORG, PERSON, Facts, Link, Named
+from weirkeep.knowledge.graph.facts import FUNDS, LARGEST_AMOUNT, ORG, PERSON, Facts, Link, Named
 
 _LONGEST_PIECE = 6000
 _MONEY = (
@@ -120,7 +120,7 @@ def _link(stated: Stated, named: dict[str, Named]) -> Link:
             "type": stated.type,
             "source": named[stated.source],
             "target": named[stated.target],
-            "amount": stated.amount if stated.amount in amounts else None,
+            "amount": stated.amount if stated.amount in {n for n in amounts if n <= LARGEST_AMOUNT} else None,
             "date": stated.date if stated.date in days else None,
             "attributes": {"quote": stated.quote},
         }

@@ -1,6 +1,5 @@
 """Takes the entities and relationships out of records, by their layout."""
 
-import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -13,7 +12,7 @@ from weirkeep.connectors.definition.entities import EntityField, RelationshipFie
 from weirkeep.connectors.written import WrittenColumn
 from weirkeep.core.wording import counted, one_line
 from weirkeep.knowledge.extraction.layout import Layout
-from weirkeep.knowledge.graph.facts import ORG, PERSON, Facts, Link, Named, type_name
+from weirkeep.knowledge.graph.facts import LARGEST_AMOUNT, ORG, PERSON, Facts, Link, Named, type_name
 from weirkeep.knowledge.resolution import is_placeholder, normalise
 from weirkeep.knowledge.resolution.cleaning import words
 
@@ -107,9 +106,9 @@ def _values(record: Record, fields: Mapping[str, str]) -> dict[str, str]:
 
 
 def _text(value: Any) -> str:
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)
-    return "" if value is None or isinstance(value, bool | list | dict) else str(value).strip()
+    text = "" if value is None or isinstance(value, bool | list | dict) else str(value).strip()
+    # A data frame writes a column of postcodes or ids like this once it has a gap.
+    return text[:-2] if text.endswith(".0") and text[:-2].isdigit() else text
 
 
 def _type(record: Record, link: RelationshipField) -> str:
@@ -123,7 +122,7 @@ def _type(record: Record, link: RelationshipField) -> str:
 
 def _amounts(records: Sequence[Record], field: str, facts: Facts) -> list[Any]:
     def finite(text: str) -> float:
-        if not math.isfinite(number := float(text)):
+        if not abs(number := float(text)) <= LARGEST_AMOUNT:
             raise ValueError
         return number
 

@@ -17,7 +17,7 @@ from weirkeep.files.table import Table, read_table
 from weirkeep.files.times import parse_times
 from weirkeep.knowledge.extraction.layout import Layout, guess_entities, layout_of, link_between
 from weirkeep.knowledge.extraction.records import facts_in
-from weirkeep.knowledge.graph.facts import ORG, PERSON, Facts, type_name
+from weirkeep.knowledge.graph.facts import LARGEST_AMOUNT, ORG, PERSON, Facts, type_name
 
 _HEADERS = ("name", "donor", "recipient", "payer", "payee", "source", "target", "amount", "organization")
 
@@ -40,8 +40,11 @@ def facts_in_file(path: Path, columns: Columns) -> Facts:
     layout = _layout(table, names, columns)
     records: list[dict[str, Any]] = [dict(zip(names, row, strict=True)) for row in table.rows]
     for field in {link.amount for link in layout.relationships if link.amount}:
-        numbers = parse_numbers(table.column(names.index(field)), decimal=columns.decimal, separator=table.separator)
-        for record, number in zip(records, numbers.tolist(), strict=True):
+        column = table.column(names.index(field))
+        numbers = parse_numbers(column, decimal=columns.decimal, separator=table.separator)
+        for at, (record, number) in enumerate(zip(records, numbers.tolist(), strict=True)):
+            if abs(number) > LARGEST_AMOUNT:
+                raise column.refusal(at, "is too large for an amount", "Correct it, or leave the cell empty.")
             record[field] = None if math.isnan(number) else number
     for field in {link.date for link in layout.relationships if link.date}:
         times = parse_times(table.column(names.index(field)), day_first=columns.day_first)
@@ -64,6 +67,12 @@ def _layout(table: Table, names: list[str], columns: Columns) -> Layout:
     links = [(field(a), type, field(b)) for a, type, b in (_triple(text, "--link") for text in columns.links)]
     ids = [(field(a), scheme, field(b)) for a, scheme, b in (_triple(text, "--id") for text in columns.ids)]
     guessed = {each.field: each.entity_type for each in guess_entities(names, PERSON) if each.field not in types}
+    for each in guess_entities(names, ORG):
+        if guessed.get(each.field, each.entity_type) != each.entity_type:
+            raise InvalidInputError(
+                f"Nothing in {table.source} says whether the column {each.field} holds people or organisations.",
+                f"Pass --person '{each.field}' or --org '{each.field}'.",
+            )
     mentioned = [*(end for a, _, b in links for end in (a, b)), *(name for name, _, _ in ids)]
     guessed |= {name: ORG for name in mentioned if name not in types and name not in guessed}
     if not types and not guessed:

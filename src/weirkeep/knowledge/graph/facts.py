@@ -17,6 +17,8 @@ from weirkeep.knowledge.resolution import Mention, normalise, normalise_id
 PERSON, ORG = "PERSON", "ORG"
 FUNDS, RELATED_TO = "FUNDS", "RELATED_TO"
 LONGEST_TEXT = 500
+# So that no sum of them overflows.
+LARGEST_AMOUNT = 1e18
 _SAME_TYPES = {"ORGANIZATION": ORG, "ORGANISATION": ORG, "COMPANY": ORG, "PER": PERSON, "PEOPLE": PERSON}
 # The spellings under which sources give one register's ids.
 _SAME_SCHEMES = {"irs_ein": "ein", "sec_cik": "cik", "fec_id": "fec", "fec_committee_id": "fec"}
@@ -96,7 +98,7 @@ class Link(BaseModel):
     type: TypeName
     source: Named
     target: Named
-    amount: float | None = Field(None, allow_inf_nan=False)
+    amount: float | None = Field(None, ge=-LARGEST_AMOUNT, le=LARGEST_AMOUNT)
     date: dt.date | None = None
     attributes: Values = Field(default_factory=dict)
     # The source's own id for the fact. Equal ones with one id are one fact.
