@@ -11,6 +11,7 @@ from tests.support.api_server import Answer, ApiServer
 from tests.support.playbooks import FETCH, ORDERS, POLL, SAVE, furnish, steps
 from tests.support.served import HOSTILE, served, words
 from tests.web.test_browser import press, watched_page
+from tests.web.test_graph import ASKING, load_doubts
 from weirkeep.app.links import record_address
 from weirkeep.core.paging import Window
 from weirkeep.web.console.step_values import Shown
@@ -203,7 +204,7 @@ def test_a_large_output_is_paged_and_whole_as_a_download(stage):
     bench.orders[:] = [{**ORDERS[0], "id": n, "buyer": f"=buyer {n}."} for n in range(60)]
     step = f"/executions/{run(api, 'plain')['execution_id']}/steps/fetch"
     second = person.read(f"{step}?page=2")
-    assert (second.count("=buyer"), "=buyer 25." in second, "26 to 50 of 60" in second) == (25, True, True)
+    assert (second.count("=buyer"), "=buyer 20." in second, "21 to 40 of 60" in second) == (20, True, True)
     assert person.get(f"{step}/output.json").json()["results"] == bench.orders
     assert person.get(f"{step}/output.csv").text.count("'=buyer") == 60
     assert person.get(f"{step}/input.json").json() == api.get(step).json()["input"]
@@ -243,6 +244,16 @@ def test_an_editor_decides_the_projects_gate_and_sees_no_more_of_its_execution(s
     assert f'href="{path}"' not in editor.get("/inbox").text
     assert decide(editor, "/inbox", "approve").status_code == 200
     reaches(api, path, "succeeded")
+
+
+def test_the_inbox_and_the_overview_lead_to_doubtful_matches(watcher_with):
+    with served(watcher_with(ASKING).project) as site:
+        load_doubts(site.project)
+        person = site.person()
+        assert "2 doubtful matches" in person.read("/")
+        assert person.get("/inbox").text.count('href="/graph/review?namespace=project"') == 2
+        decide(person, "/inbox", "approve")
+        assert re.search("merged prop_1 · a doubtful match", person.read("/inbox?show=decided"))
 
 
 @pytest.mark.slow

@@ -18,6 +18,8 @@ CHECKS = [
 ]
 # Made-up names find nothing, so half of the requests get real ones.
 REAL = {"connections": "wh", "incidents": "inc_1", "proposals": "prop_1", "users": "wh"}
+REAL |= {"playbooks": "sums", "executions": "exec_1", "playbook-actions": "transform_data"}
+PLAYBOOK = "steps: [{name: add, action: query_workspace, inputs: {sql: SELECT 1 + 1}}]"
 REAL_QUERY = {"table": "orders", "connection": "wh"}
 EXAMPLES = 8
 
@@ -40,7 +42,10 @@ def test_made_up_requests(watcher_with, postgres, lite, clock):
     watcher = watcher_with(WEIRKEEP_DATABASE_URL=postgres.url(postgres.new_database()))
     with served(watcher.project) as site:
         break_shop(site, watcher, lite, clock)
+        (folder := watcher.project.root / "playbooks").mkdir()
+        (folder / "sums.yaml").write_text(PLAYBOOK)
         api = site.api()
+        assert api.post("/playbooks/sums/run").json()["status"] == "succeeded"
         schema = schemathesis.openapi.from_dict(api.get("/openapi.json").json())
         operations = sorted((each.ok() for each in schema.get_all_operations()), key=lambda o: o.method == "delete")
         assert len(operations) > 50

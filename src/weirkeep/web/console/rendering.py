@@ -58,7 +58,11 @@ def _plain(value: Any) -> str:
 def _elapsed(span: timedelta) -> str:
     seconds = max(0, span.total_seconds())
     return (
-        f"{seconds * 1000:.0f}\xa0ms" if seconds < 1 else f"{seconds:.1f}\xa0s" if seconds < 120 else duration(seconds / 60)
+        f"{seconds * 1000:.0f}\xa0ms"
+        if seconds < 1
+        else f"{seconds:.1f}\xa0s"
+        if seconds < 120
+        else duration(seconds / 60)
     )
 
 
