@@ -103,6 +103,10 @@ def remove(name: Id, as_json: AsJson = False) -> None:
         say(f"Removed the stored {name}.", f" {removal.uncovered} is in use again." if removal.uncovered else "")
 
 
+def asked_secret() -> str:
+    return str(typer.prompt("Secret", hide_input=True, err=True)) if sys.stdin.isatty() else sys.stdin.read(100_000)
+
+
 @app.command()
 def credential(
     name: Id,
@@ -118,10 +122,7 @@ def credential(
             changed = remove_credential(project, person(), name)
         else:
             show_connector(project, person(), name)
-            secret = (
-                typer.prompt("Secret", hide_input=True, err=True) if sys.stdin.isatty() else sys.stdin.read(100_000)
-            )
-            changed = set_credential(project, person(), name, secret)
+            changed = set_credential(project, person(), name, asked_secret())
     if as_json:
         print_json(changed.model_dump(mode="json"))
     else:

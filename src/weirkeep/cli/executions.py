@@ -45,9 +45,9 @@ def run(
     with open_project() as project:
         context = "background" if background else "interactive"
         start = prepare(project, person(), playbook, given, context=context, dry_run=dry_run)
-        with _following(project) as on_step:
+        with following(project) as on_step:
             execution = queue(project, start) if background else run_now(project, start, on_step)
-        _conclude(project, execution, as_json=as_json)
+        conclude(project, execution, as_json=as_json)
 
 
 @execution_app.command("list")
@@ -124,13 +124,13 @@ def retry(execution: ExecutionId, as_json: AsJson = False) -> None:
     from weirkeep.app.playbooks import steering
 
     with open_project() as project:
-        with _following(project) as on_step:
+        with following(project) as on_step:
             found = steering.carry_on(project, steering.retry(project, person(), execution), on_step)
-        _conclude(project, found, as_json=as_json)
+        conclude(project, found, as_json=as_json)
 
 
 @contextmanager
-def _following(project: "Project") -> Iterator["OnStep"]:
+def following(project: "Project") -> Iterator["OnStep"]:
     """Ctrl-C cancels, or Dagster would take the execution up as one whose process has died."""
     from weirkeep.app.playbooks.steering import cancel
 
@@ -150,7 +150,7 @@ def _following(project: "Project") -> Iterator["OnStep"]:
         raise
 
 
-def _conclude(project: "Project", execution: "Execution", *, as_json: bool) -> NoReturn:
+def conclude(project: "Project", execution: "Execution", *, as_json: bool) -> NoReturn:
     from weirkeep.app.alerts import deliver_alerts
 
     if not execution.dry_run:

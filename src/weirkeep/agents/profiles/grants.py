@@ -47,7 +47,7 @@ ALWAYS = {
     *("call_connector", "detect_new_data", "run_playbook", "set_monitor_watermark", "transform_data"),
     *("analyze_statistics", "detect_anomalies", "cluster_records", "analyze_seasonality", "create_chart"),
     *("llm_analyze", "synthesize_report", "research_with_tools", "extract_entities", "cross_reference"),
-    *("route_output", "save_to_workspace", "write_journal_entry", "query_journal"),
+    *("route_output", "save_to_workspace", "write_journal_entry", "query_journal", "hand_over"),
 }
 # By the setting of `team_config` that grants them.
 TEAM_TOOLS = {

@@ -10,8 +10,10 @@ from weirkeep.runtime.tools import Tool
 # Each module has `actions(step: StepContext) -> list[Tool]`. A test keeps these names in step with them.
 _FAMILIES: dict[str, tuple[str, ...]] = {
     "fetching": ("call_connector",),
-    "steering": ("run_playbook", "set_monitor_watermark"),
+    "steering": ("run_playbook", "hand_over", "set_monitor_watermark"),
+    "journaling": ("query_journal", "write_journal_entry"),
     "asking": SEMANTIC_TOOLS,
+    "answering": ("ask", "explain_incidents"),
     "browsing": WEB_TOOLS,
     "transforming": ("transform_data",),
     "analysing": ("analyze_statistics", "detect_anomalies", "cluster_records", "analyze_seasonality", "create_chart"),

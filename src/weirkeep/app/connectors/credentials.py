@@ -16,14 +16,18 @@ def set_credential(project: Project, actor: Actor, name: str, secret: str) -> Co
     require(actor, Access.EDITOR, "set credentials")
     loaded = written_library(project).get(name)
     _require_ownership(actor, loaded)
-    if not loaded.connector.connection.needs_secret:
-        raise InvalidInputError(f"{name} does not sign in.", "Add 'auth' to its connection first.")
-    if not 0 < len(secret := secret.strip().removeprefix("\ufeff")) <= _LONGEST_SECRET or not secret.isprintable():
-        raise InvalidInputError(f"A secret is one line of 1 to {_LONGEST_SECRET:,} characters.", "Paste it again.")
     with project.store.write() as transaction:
-        store_secret(transaction, project.vault, loaded, secret)
+        store_secret(transaction, project.vault, loaded, checked_secret(loaded, secret))
         project.audit(transaction, actor, "connector.credential_set", connector_ref(name), "Stored encrypted.")
     return show_connector(project, actor, name)
+
+
+def checked_secret(loaded: Loaded, secret: str) -> str:
+    if not loaded.connector.connection.needs_secret:
+        raise InvalidInputError(f"{loaded.id} does not sign in.", "Add 'auth' to its connection first.")
+    if not 0 < len(secret := secret.strip().removeprefix("\ufeff")) <= _LONGEST_SECRET or not secret.isprintable():
+        raise InvalidInputError(f"A secret is one line of 1 to {_LONGEST_SECRET:,} characters.", "Paste it again.")
+    return secret
 
 
 def remove_credential(project: Project, actor: Actor, name: str) -> ConnectorView:

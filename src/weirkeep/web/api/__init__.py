@@ -1,6 +1,7 @@
 """The REST API. A route gives the same JSON as its command."""
 
 from weirkeep.web.api import (
+    agents,
     alerts,
     connections,
     connectors,
@@ -33,6 +34,7 @@ ROUTERS = [
         connectors,
         playbooks,
         executions,
+        agents,
         graph,
         graph_analysis,
         outputs,
