@@ -84,7 +84,8 @@ def test_a_route_answers_as_its_command(graph, cli, monkeypatch):
     assert api.get("/graph/pagerank?funders=true&by_amount=true").json()["results"][0]["name"] == DONOR
     for route in ("flows", "pagerank?limt=1", "paths?source=ent_1&target=ent_1", "betweenness?relationship_types=9"):
         assert api.get(f"/graph/{route}").status_code == 422
-    assert [cli("graph", *bad.split()).status for bad in ("flows", "pagerank --limit 0", "similar nobody")] == [2] * 3
+    for bad in ("flows", "pagerank --limit 0", "similar nobody", "simplify --open chain_9", "leads --namespace projct"):
+        assert cli("graph", *bad.split()).status == 2
 
 
 def test_exports_hold_the_whole_graph(graph):

@@ -9,11 +9,12 @@ from weirkeep.cli import graph_reports as reports
 from weirkeep.cli.graph import Namespace
 from weirkeep.cli.options import AsJson, command_group, open_project, person
 from weirkeep.cli.output import Styled, print_json, say
+from weirkeep.core.errors import InvalidInputError
 from weirkeep.core.wording import counted
 
 app = command_group()
 _WHO = "An id such as ent_12, or a name."
-Limit = Annotated[int, typer.Option(metavar="N", help="The most to list.")]
+Limit = Annotated[int, typer.Option(metavar="N", min=1, max=10_000, help="The most to list.")]
 Members = Annotated[int, typer.Option(metavar="N", help="The most members to list of each.")]
 Ties = Annotated[
     list[str] | None, typer.Option("--relationship", metavar="TYPE", help="Follow only these. May be repeated.")
@@ -106,6 +107,8 @@ def flows(
     as_json: AsJson = False,
 ) -> None:
     """Follow money, in the direction and order in which it was paid."""
+    if not source and not target:
+        raise InvalidInputError("There is no end to start from.", "Give --from, --to or both.")
     found = _call("trace_money_flows", limit, namespace, source=source, target=target, max_hops=max_hops)
     _show(found, as_json, reports.print_paths, f"No money can have gone that way in {counted(max_hops, 'payment')}.")
 

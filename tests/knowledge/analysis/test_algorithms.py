@@ -239,3 +239,15 @@ def test_an_address_is_shared_only_within_a_town(town, is_shared):
     street = (("address", "1 main st"),)
     nodes = {2: Node("Wren", "ORG", None, street, town="leeds"), 3: Node("Lark", "ORG", None, street, town=town)}
     assert {lead.entity: lead.signs[4].holds for lead in pass_throughs(network(CHAIN, nodes))}[2] == is_shared
+
+
+def test_two_in_a_row_are_a_chain_and_one_is_not():
+    assert {lead.entity for lead in pass_throughs(network(CHAIN[:3]))} == {2, 3}
+    assert pass_throughs(network(CHAIN[:2])) == []
+
+
+def test_a_chain_is_found_whole_in_a_random_graph():
+    chain = [pays(*ends, 50_000, 100 + n) for n, ends in enumerate(nx.utils.pairwise([1, 5001, 5002, 5003, 2]))]
+    found = {lead.entity for lead in pass_throughs(network([*random_ties(8, 1500, 4000), *chain]))}
+    assert {5001, 5002, 5003} <= found
+    assert len(found) <= 5

@@ -11,6 +11,7 @@ from weirkeep.app.project import Project
 from weirkeep.core.actors import Actor
 from weirkeep.core.errors import NotFoundError
 from weirkeep.core.numbering import number_in
+from weirkeep.core.wording import clipped
 from weirkeep.knowledge.analysis.cropping import crop
 from weirkeep.knowledge.analysis.simplifying import Picture, links_of, simplify
 
@@ -24,6 +25,9 @@ def simplify_network(project: Project, actor: Actor, asked: questions.Simplifyin
     study, (focus,) = study_with(project, actor, asked.namespace, entity=asked.entity)
     leads, opened = [lead.entity for lead in study.pass_throughs()], frozenset(asked.opened)
     picture = study.once(("simplified", opened), lambda: simplify(study.network, leads, opened))
+    if unknown := sorted(opened.difference(picture.opened)):
+        fix = "Ids such as chain_12 change with the graph. Ask without it to see them."
+        raise NotFoundError(f"There is no fold '{clipped(unknown[0], 40)}'.", fix, field="opened")
     sizes = {"whole": _size(_whole(study)), "simplified": _size(picture)}
     return _view(study, picture, focus, asked.max_hops, asked.limit).model_copy(update=sizes)
 

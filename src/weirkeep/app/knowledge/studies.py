@@ -15,6 +15,7 @@ from weirkeep.app.owners import readable_owners
 from weirkeep.app.project import Project
 from weirkeep.core.actors import Access, Actor, require
 from weirkeep.core.errors import InvalidInputError, NotFoundError, about_field
+from weirkeep.core.owners import PROJECT, owner_of
 from weirkeep.core.paging import Window
 from weirkeep.core.wording import clipped, listed
 from weirkeep.files.dates import EPOCH, read_moment
@@ -73,6 +74,10 @@ def study_of(project: Project, actor: Actor, namespace: str | None) -> Study:
     namespace = namespace_to_read(project, actor, namespace)
     with _loading, project.store.read() as transaction:
         if not (row := transaction.execute(namespaces.select().filter_by(name=namespace)).first()):
+            if namespace not in (PROJECT, owner_of(actor)):
+                # A misspelt one must not read as a graph with no leads.
+                fix = "Give project, or user:NAME of someone who has loaded something."
+                raise NotFoundError(f"There is no namespace '{clipped(namespace, 60)}'.", fix, field="namespace")
             return Study(namespace, 0, Network({}, []))
         study = _studies.pop(row.token, None)
         if not study or study.version != row.version:

@@ -1,7 +1,7 @@
 """Finds organisations that may exist mainly to pass money on. What it finds are leads, and prove nothing."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import median
 
@@ -51,6 +51,10 @@ def pass_throughs(network: Network) -> list[PassThrough]:
     examined = {one: found for one in middle if (found := _examine(network, one, typical))}
     _score(network, examined, len(middle))
     leads = {one for one, each in examined.items() if each.points >= _ENOUGH_POINTS and each.holding}
+    # The ends of a chain have one neighbour in it, and so fewer points than its middle.
+    for chain in nx.connected_components(nx.Graph(list(_relays(network, examined)))):
+        if not leads.isdisjoint(chain):
+            leads |= {one for one in chain if examined[one].holding}
     sharing = _sharing(network, examined)
     bar = _ENOUGH_POINTS - _POINTS["shared_infrastructure"]
     while joining := {
@@ -111,13 +115,18 @@ def _score(network: Network, examined: Mapping[int, PassThrough], go_betweens: i
     for one, each in examined.items():
         each.points = sum(_POINTS[sign.name] * worth(counts[sign.name], len(examined)) for sign in each.holding)
         each.points += closeness * (1 if one in close else 0.5 if (each.passed_on or 0) >= _CLOSELY[0] else 0)
-    for one in close:
+    for pair in _relays(network, examined):
+        for one in pair:
+            examined[one].points += closeness
+
+
+def _relays(network: Network, examined: Mapping[int, PassThrough]) -> Iterator[tuple[int, int]]:
+    """The pairs through which the same sum goes in a row."""
+    close = {one: each for one, each in examined.items() if each.is_close_match}
+    for one, each in close.items():
         for other, ties in network.paid[one].items():
-            whole = max(examined[one].paid or 0, examined[other].received or 0) if other in close else 0
-            if whole and (total(ties) or 0) >= _CLOSELY[0] * whole:
-                # The same sum going through two in a row.
-                for each in (examined[one], examined[other]):
-                    each.points += closeness
+            if other in close and (total(ties) or 0) >= _CLOSELY[0] * max(each.paid or 0, close[other].received or 0):
+                yield one, other
 
 
 def _sharing(network: Network, examined: Mapping[int, PassThrough]) -> dict[int, list[tuple[str, int]]]:

@@ -60,7 +60,8 @@ def betweenness(network: Network, entity: int) -> Sign:
         f"It deals with {counted(parties, 'party', 'parties')} and lies on {counted(paths, 'path')} of money that no "
         f"nearby route bypasses. It carries {share:.0%} of what its payers give or its recipients get."
     )
-    return Sign("betweenness", paths > parties and share >= 0.5, evidence)
+    lacking = " That is few paths for its ties." if paths < parties else " That is under half." if share < 0.5 else ""
+    return Sign("betweenness", not lacking, evidence + lacking)
 
 
 def _reached(onward: Payments, avoiding: int, first: Collection[int]) -> set[int]:

@@ -50,6 +50,8 @@ class Picture:
     # By the entity that stands for each.
     standing_for: dict[int, Fold] = field(default_factory=dict)
     folds: list[Fold] = field(default_factory=list)
+    # Those that were asked to be left open, and exist.
+    opened: Collection[str] = ()
 
 
 def links_of(ties: Iterable[Tie]) -> list[Link]:
@@ -60,8 +62,9 @@ def links_of(ties: Iterable[Tie]) -> list[Link]:
 
 
 def simplify(network: Network, intermediaries: Collection[int], opened: Collection[str] = ()) -> Picture:
-    folds = [Fold("chain", chain) for chain in chains(network, intermediaries)]
-    folds = [fold for fold in (*folds, *_families(network, set(intermediaries))) if fold.id not in opened]
+    every = [Fold("chain", chain) for chain in chains(network, intermediaries)]
+    every += _families(network, set(intermediaries))
+    folds = [fold for fold in every if fold.id not in opened]
     hidden, bridges, standing_for = set[int](), list[Link](), {}
     for fold in folds:
         if fold.kind == "chain" and (found := _bridges(network, fold)):
@@ -80,7 +83,7 @@ def simplify(network: Network, intermediaries: Collection[int], opened: Collecti
     links += _joined(map(moved, bridges))
     entities = sorted({end for link in links for end in link[:2]} | standing_for.keys())
     made = [fold for fold in folds if fold.members[0] in hidden or fold.members[0] in standing_for]
-    return Picture(entities, links, standing_for, made)
+    return Picture(entities, links, standing_for, made, {fold.id for fold in every if fold.id in opened})
 
 
 def _families(network: Network, apart: set[int]) -> Iterator[Fold]:
