@@ -13,7 +13,7 @@ from weirkeep.core.errors import InvalidInputError, NotFoundError
 from weirkeep.core.wording import counted, listed, one_line
 from weirkeep.files.csv_export import csv_text
 from weirkeep.files.rows import distinct
-from weirkeep.files.table import Table, folded, read_table
+from weirkeep.files.table import Table, read_table
 from weirkeep.files.whole import writing_whole
 from weirkeep.knowledge.resolution import ORG, PERSON, Evidence, Mention
 from weirkeep.knowledge.resolution.batch import STEPS
@@ -114,13 +114,13 @@ def _settings(settings: EntitySettings, request: Request) -> EntitySettings:
 
 
 def _name_positions(table: Table, request: Request) -> list[int]:
-    if not request.name_columns and _NAME not in map(folded, table.names):
-        columns = listed([one_line(name, 60) for name in table.names], 40)
+    try:
+        return [table.position(name) for name in request.name_columns or [_NAME]]
+    except NotFoundError as error:
         raise NotFoundError(
-            f"{table.source} has no column '{_NAME}'. Its columns are {columns}.",
+            f"{error.cause} Its columns are {listed([one_line(name, 60) for name in table.names], 40)}.",
             "Say which holds the name with --name-column; repeat it for a given name and a surname.",
-        )
-    return [table.position(name) for name in request.name_columns or [_NAME]]
+        ) from None
 
 
 def _mentions(table: Table, request: Request) -> list[Mention]:

@@ -43,7 +43,7 @@ def repeats_name(value: str, name: str) -> bool:
 
 
 def _fingerprint(mention: Mention) -> bytes:
-    text = "\0".join((mention.name, *mention.attributes.values()))
+    text = "\0".join((mention.name, *map("=".join, mention.attributes.items())))
     return blake2b(text.encode(errors="replace"), digest_size=8).digest()
 
 
@@ -67,4 +67,5 @@ def _numbers_the_rows(column: str, mentions: Sequence[Mention], filled: int) -> 
         if not (found := _NUMBERED.fullmatch(value)):
             return False
         numbers.append(int(found[2]))
-    return max(numbers) - min(numbers) < 2 * len(numbers)
+    # A few ages or years can be close together by chance.
+    return max(numbers) - min(numbers) < 2 * len(numbers) and (len(numbers) >= 8 or min(numbers) <= 1)

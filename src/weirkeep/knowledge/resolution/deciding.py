@@ -104,7 +104,7 @@ class _Contest:
             return self._decision(id, explaining.with_shared_id(evidence, *link))
         if namesake:
             return Decision(id, "distinct", 0, tuple(evidence), "One is named after the other.", namesake=True)
-        if self._kind == PERSON and not (scores.bits[self._scorer.name_parts :, group - 1] >= 1).any():
+        if self._kind == PERSON and self._scorer.rests_on_name(scores.bits[:, group - 1]):
             # Unlike the rows of one file, unrelated sources draw on everyone who has that name.
             most = bits_of((self._settings.merge_threshold + self._settings.review_threshold) / 2)
             evidence = explaining.held_to(evidence, most, "Name alone", "nothing else shows it to be the same person")

@@ -2,12 +2,10 @@
 
 from collections.abc import Iterable
 
-import numpy as np
-
 from weirkeep.core.entity_settings import EntitySettings
 from weirkeep.knowledge.resolution.mention import Evidence
 from weirkeep.knowledge.resolution.scales import MISSING
-from weirkeep.knowledge.resolution.scoring import Scorer, Scores, bits_of, probability
+from weirkeep.knowledge.resolution.scoring import Scorer, Scores, bits_of
 
 # An equal external id leaves the odds at a million to one, or better.
 _LINKED_BITS = 20
@@ -30,7 +28,7 @@ def total_of(evidence: Iterable[Evidence]) -> float:
 
 
 def probability_of(evidence: Iterable[Evidence]) -> float:
-    return float(probability(np.array(total_of(evidence))))
+    return 1 / (1 + 2 ** min(-total_of(evidence), 100))
 
 
 def in_doubt(settings: EntitySettings) -> float:

@@ -1,7 +1,6 @@
 """Two organisations' names, compared word by word."""
 
 from collections.abc import Hashable, Iterable
-from typing import Any
 
 import numpy as np
 from rapidfuzz.distance import OSA, Prefix
@@ -85,9 +84,9 @@ class OrgField(NameField):
 
     def _levels(self, left: Array, right: Array, spare: tuple[Array, Array], misspelled: Array) -> Array:
         sides = (self.words[left], spare[0]), (self.words[right], spare[1])
-        extra: list[Any] = [mask.any(axis=1) for mask in spare]
+        extra = np.array([mask.any(axis=1) for mask in spare])
         specific = [(mask & ~self._general[words]).any(axis=1) for words, mask in sides]
-        numbered = [(mask & self._numbers[words]).any(axis=1) for words, mask in sides]
+        numbered = np.array([(mask & self._numbers[words]).any(axis=1) for words, mask in sides])
         own = [(mask & ~self._of_offshoots[words] & ~self._general[words]).any(axis=1) for words, mask in sides]
         in_common = [(words != MISSING) & ~mask & ~self._general[words] for words, mask in sides]
         related = in_common[0].any(axis=1)

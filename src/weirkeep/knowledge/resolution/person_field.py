@@ -1,12 +1,12 @@
 """Two people's names, compared part by part."""
 
+import re
 from collections.abc import Hashable, Iterable
 
 import numpy as np
 
 from weirkeep.knowledge.resolution.common_names import COMMON_SURNAMES
 from weirkeep.knowledge.resolution.fields import UNSEEN_NAMES, Comparison, NameField, Part
-from weirkeep.knowledge.resolution.keys import sound
 from weirkeep.knowledge.resolution.person_names import formal_names, is_given_name
 from weirkeep.knowledge.resolution.scales import GENERATION, GIVEN_NAME, MIDDLE_NAME, MISSING, SURNAME, Array, Word
 from weirkeep.knowledge.resolution.spelling import Words, once_each
@@ -44,8 +44,8 @@ class PersonField(NameField):
         turn = (self.sizes[left] < self.sizes[right]) | ((self.sizes[left] == self.sizes[right]) & (left > right))
         left, right = np.where(turn, right, left), np.where(turn, left, right)
         ours, theirs = (self.first[left], self.last[left]), (self.first[right], self.last[right])
-        straight = self._levels(ours[0], theirs[0]), self._levels(ours[1], theirs[1])
-        crossed = self._levels(ours[0], theirs[1]), self._levels(ours[1], theirs[0])
+        both_ways = self._levels(np.concatenate(ours * 2), np.concatenate((*theirs, *theirs[::-1])))
+        straight, crossed = both_ways.reshape(2, 2, -1)
         swapped = _FIT[crossed[0]] + _FIT[crossed[1]] > _FIT[straight[0]] + _FIT[straight[1]] + 1
         # A name of one word is a surname, unless it is more like the other's given name.
         alone = self.sizes[right] == 1
@@ -97,9 +97,15 @@ class PersonField(NameField):
                 levels[at] = Word.NICKNAME
             elif close:
                 # John and Joan are two names, not a slip of the hand.
-                levels[at] = Word.ALIKE if sound(one) == sound(other) and one[-1] == other[-1] else Word.DIFFERENT
+                levels[at] = Word.TYPO if _respelled(one) == _respelled(other) else Word.DIFFERENT
         return levels
 
     def _chances(self, words: Array) -> Array:
         chances: Array = (self.others(words) + UNSEEN_NAMES * self._guesses[words]) / (self.total + UNSEEN_NAMES)
         return chances
+
+
+def _respelled(name: str) -> str:
+    """The same for Brian and Bryan, or Philip and Phillip."""
+    plain = name.replace("ph", "f").removesuffix("h").translate(str.maketrans("ycvz", "ikfs"))
+    return re.sub(r"(.)\1", r"\1", plain)

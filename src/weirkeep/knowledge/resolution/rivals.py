@@ -9,6 +9,7 @@ from weirkeep.knowledge.resolution.scoring import Scorer
 # A rival this many bits behind takes a twentieth of the probability.
 RIVAL_MARGIN = 4.25
 _CLEAR_DISAGREEMENT = -3
+_SLIGHT = -1
 _AT_ONCE = 5_000
 
 
@@ -20,6 +21,6 @@ def are_rivals(scorer: Scorer, groups: Groups, subject: Array, first: Array, sec
         at = apart[start : start + _AT_ONCE]
         between = scorer.scores(groups, first[at], second[at]).bits
         sides = [scorer.scores(groups, subject[at], side[at]).bits for side in (first, second)]
-        undecided = (between < 0) & (np.minimum(*sides) >= 0)
+        undecided = (between < 0) & (np.minimum(*sides) > _SLIGHT)
         rivals[at] = (between * undecided).sum(axis=0) <= _CLEAR_DISAGREEMENT
     return rivals

@@ -28,6 +28,8 @@ NAMES_DIFFER = -3
 _SURNAME_ADDS = 4
 # Columns that go together also change together, as in a move, so each but the first costs no more than this.
 _MOVES_WITH = -1.2
+# However rare a person's name seems, alone it reaches only these log odds, which one contradiction brings to review.
+_NAME_ALONE = 6
 _PAIRS_AT_ONCE = 40_000
 # Below 1, so that one odd record in a group cannot speak for all of it.
 _POOLING = 0.5
@@ -164,7 +166,15 @@ class Scorer:
             milder = np.where(bits[one] > bits[other], one, other)
             at = np.flatnonzero((bits[one] < 0) & (bits[other] < 0))
             found[milder[at], at] = np.maximum(found[milder[at], at], _MOVES_WITH)
+        if self._is_surname.any():
+            names = found[: self.name_parts]
+            most = _NAME_ALONE - self.prior
+            names *= np.where(self.rests_on_name(found), most / np.maximum(names.sum(axis=0), most), 1)
         return found
+
+    def rests_on_name(self, bits: Array) -> Array:
+        """Whether nothing else weighs as much as a bit in favour."""
+        return np.asarray((bits[self.name_parts :] < 1).all(axis=0))
 
     def total(self, levels: Array, bits: Array, prior: Array | float) -> Array:
         total = prior + bits.sum(axis=0)
