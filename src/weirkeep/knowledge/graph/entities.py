@@ -13,7 +13,7 @@ from weirkeep.knowledge.graph.facts import Named
 from weirkeep.knowledge.graph.namespaces import Change, parts
 from weirkeep.knowledge.resolution import normalise_id
 from weirkeep.knowledge.resolution.cleaning import words
-from weirkeep.store.database import Transaction, upsert
+from weirkeep.store.database import Transaction, insert
 from weirkeep.store.tables.graph import entities, mentions
 
 _MOST_ALIASES = 100
@@ -25,6 +25,7 @@ _place = sa.func.row_number().over(
 )
 _ranked = _ALL.add_columns(_place.label("place")).order_by(None).subquery()
 _SOME = sa.select(_ranked).where(_ranked.c.place <= _MOST_COMPARED).order_by(_ranked.c.id)
+_FORGET = entities.delete().where(entities.c.id.in_(sa.bindparam("ids", expanding=True)))
 
 
 class Held(NamedTuple):
@@ -77,7 +78,8 @@ def conflict(ones: Iterable[Named], others: Iterable[Named]) -> str | None:
 def sum_up(change: Change, ids: Collection[int]) -> None:
     found = mentions_of(change.transaction, ids)
     common = {"namespace": change.namespace, "version": change.version, "merged": False}
-    upsert(change.transaction, entities, [{"id": id, **common, **_summary(held)} for id, held in found.items()])
+    change.transaction.execute(_FORGET, {"ids": list(found)})
+    insert(change.transaction, entities, [{"id": id, **common, **_summary(held)} for id, held in found.items()])
 
 
 def _summary(held: Sequence[Held]) -> dict[str, Any]:

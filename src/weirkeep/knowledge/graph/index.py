@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from weirkeep.knowledge.graph.facts import Named, hashed
 from weirkeep.knowledge.graph.namespaces import parts
 from weirkeep.knowledge.resolution import blocking_keys, terms
-from weirkeep.store.database import Transaction, dialect_insert
+from weirkeep.store.database import Transaction
 from weirkeep.store.tables.graph import key_counts, keys
 
 # A key that more entities share says too little to be worth reading.
@@ -19,6 +19,12 @@ MOST_CANDIDATES = 12
 _COUNTS = key_counts.select().where(key_counts.c.key.in_(sa.bindparam("keys", expanding=True)))
 _HOLDERS = keys.select().where(keys.c.key.in_(sa.bindparam("keys", expanding=True)))
 _HELD = _HOLDERS.where(keys.c.entity_id == sa.bindparam("entity"))
+# As text, since building an upsert takes longer than running it. Both databases read these alike.
+_HOLD = sa.text("INSERT INTO graph_keys (key, entity_id) VALUES (:key, :entity_id) ON CONFLICT DO NOTHING")
+_COUNT = sa.text(
+    "INSERT INTO graph_key_counts (key, holders) VALUES (:key, :holders) "
+    "ON CONFLICT (key) DO UPDATE SET holders = graph_key_counts.holders + excluded.holders"
+)
 
 
 class Index:
@@ -100,11 +106,9 @@ class Index:
             transaction.execute(gone, [{"k": key, "e": entity} for key, entity in lost])
         if gained:
             rows = [{"key": key, "entity_id": entity} for key, entity in sorted(gained)]
-            transaction.execute(dialect_insert(transaction, keys).on_conflict_do_nothing(), rows)
+            transaction.execute(_HOLD, rows)
         if rows := [{"key": key, "holders": change} for key, change in sorted(changes.items()) if change]:
-            new = dialect_insert(transaction, key_counts)
-            summed = {"holders": key_counts.c.holders + new.excluded.holders}
-            transaction.execute(new.on_conflict_do_update(index_elements=["key"], set_=summed), rows)
+            transaction.execute(_COUNT, rows)
 
     def _term(self, term: str) -> int:
         return hashed(self._namespace, "term", term)

@@ -42,6 +42,8 @@ class Load:
     counts: Counts = field(default_factory=Counts)
     # Set once the load has added anything.
     id: int | None = None
+    # Without this, only a shared external id makes two mentions one entity.
+    by_name: bool = True
 
     def run(self, facts: Facts) -> None:
         everyone = facts.everyone()
@@ -124,7 +126,7 @@ class Load:
         return set(ids) - set(transaction.scalars(sighted.where(sightings.c.mention_id.in_(ids))))
 
     def _place(self, change: Change, new: Sequence[Held]) -> None:
-        placing = Placing(change, self.settings, self.counts)
+        placing = Placing(change, self.settings, self.counts, self.by_name)
         placing.place(new)
         why = {"reason": "namesake"}
         related = [

@@ -5,20 +5,25 @@ from typing import Any
 import sqlalchemy as sa
 
 from weirkeep.core.wording import counted
-from weirkeep.knowledge.graph.reading import RELATIONSHIPS, Reader
+from weirkeep.knowledge.graph.reading import ENTITIES, RELATIONSHIPS, Reader
 from weirkeep.knowledge.graph.records import Counts, Discovery
-from weirkeep.store.tables.graph import mentions, relationships
+from weirkeep.store.tables.graph import entities, mentions, relationships
 
 _SHOWN = 10
+_FOUNDED = (
+    ENTITIES.join(mentions, mentions.c.id == entities.c.id)
+    .where(mentions.c.load_id == sa.bindparam("load"))
+    .order_by(mentions.c.id)
+    .limit(_SHOWN)
+)
 
 
 def discovery_of(reader: Reader, load: sa.Row[Any]) -> Discovery:
-    founded = sa.select(mentions.c.id).filter_by(load_id=load.id).where(mentions.c.id == mentions.c.entity_id)
     added = RELATIONSHIPS.where(relationships.c.load_id == load.id).order_by(relationships.c.id)
     details = {
         "id": f"load_{load.id}",
         "summary": summary_of(Counts(**load.counts)),
-        "entities": reader.entities(reader.transaction.scalars(founded.order_by("id").limit(_SHOWN))),
+        "entities": list(map(reader.entity, reader.transaction.execute(_FOUNDED, {"load": load.id}))),
         "relationships": reader.relationships(added.limit(_SHOWN)) if load.counts["new_relationships"] else [],
     }
     return Discovery.model_validate(load._asdict() | load.counts | details)

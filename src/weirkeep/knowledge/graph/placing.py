@@ -36,6 +36,7 @@ class Placing:
     change: Change
     settings: Settings
     counts: Counts
+    by_name: bool = True
     # A new mention, and one of an entity that it is named after or that is named after it.
     namesakes: list[tuple[Held, Held]] = field(default_factory=list)
 
@@ -89,7 +90,7 @@ class Placing:
 
     def _shortlist(self, named: Named, by_id: Sequence[int]) -> list[int]:
         """Scoring is most of a load's time, so it is spared those that share neither much of the name nor much else."""
-        shared = self._index.candidates(named)
+        shared = self._index.candidates(named) if self.by_name else {}
         unread = [id for id in {*by_id, *shared} if id not in self._held]
         self._held |= mentions_of(self.change.transaction, unread, sample=True)
 
