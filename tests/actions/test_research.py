@@ -1,16 +1,13 @@
 import json
-from datetime import UTC, datetime
 
 import pytest
 
 from tests.support.api_server import ApiServer, redirect
 from tests.support.model_server import ModelServer, call, calls, says
-from weirkeep.agents.values import Origin
-from weirkeep.app.actions.context import Earlier
+from weirkeep.agents.executions.exposure import Exposure
 from weirkeep.core.errors import ForbiddenError, NotFoundError
 from weirkeep.runtime.loop import NoAnswerError
 
-NOW = datetime(2026, 1, 1, tzinfo=UTC)
 TOOLS = ["search_web_tool", "crawl_web_content_tool", "shop_items", "list_incidents", "shop_anywhere"]
 SHOP = """
 id: shop
@@ -119,23 +116,9 @@ def test_calls_that_were_written_before_private_data_was_read_go_out(desk):
     assert errors(desk.research(calls(call("list_incidents"), fetch(f"{desk.web.url}/page")), DONE)) == [None, None]
 
 
-PUBLIC, PRIVATE = [Origin(source="shop", endpoint="items", at=NOW)], [Origin(source="query_workspace", at=NOW)]
-
-
-@pytest.mark.parametrize(
-    ("origins", "earlier", "is_confined"),
-    [
-        (PUBLIC, ("call_connector", {}, PUBLIC), None),
-        ([], ("query_workspace", {}, PRIVATE), None),
-        (PRIVATE, ("query_workspace", {}, PRIVATE), True),
-        (PUBLIC, ("search_documents", {}, PUBLIC), True),
-        ([], ("llm_analyze", {}, PRIVATE), True),
-        ([], ("research_with_tools", {"read_private_data": True}, []), True),
-    ],
-)
-def test_private_data_from_earlier_steps_counts(desk, origins, earlier, is_confined):
-    action, output, its_origins = earlier
-    desk.context |= {"origins": origins, "earlier": lambda: [Earlier("a", action, "a", output, its_origins)]}
+@pytest.mark.parametrize(("exposure", "is_confined"), [(Exposure.PUBLIC, None), (Exposure.PRIVATE, True)])
+def test_private_data_that_it_is_given_counts(desk, exposure, is_confined):
+    desk.context["exposure"] = exposure
     assert errors(desk.research(calls(call("search_web_tool", query="a")), DONE)) == [is_confined]
 
 

@@ -23,10 +23,14 @@ class ListedTool(BaseModel):
 
 
 def tool_registry(project: Project, actor: Actor) -> ToolRegistry:
-    """Each tool runs with the actor's own grants. The web is for those who may call connectors."""
+    """Each tool runs with the actor's own grants."""
+    return ToolRegistry([*built_in_tools(project, actor), *connector_tools(project, actor)])
+
+
+def built_in_tools(project: Project, actor: Actor) -> list[Tool[Any, Any]]:
+    """The web is for those who may call connectors."""
     web = web_tools(project) if actor.access >= Access.EDITOR else []
-    built_in = [*semantic_tools(project, actor), *monitoring_tools(project, actor), *web]
-    return ToolRegistry([*built_in, *connector_tools(project, actor)])
+    return [*semantic_tools(project, actor), *monitoring_tools(project, actor), *web]
 
 
 def list_tools(project: Project, actor: Actor) -> list[ListedTool]:

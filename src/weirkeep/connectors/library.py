@@ -31,6 +31,8 @@ class Binding:
     has_own_credential: bool
     # Its calls differ from the project's, so they say nothing of the connector's health.
     is_apart: bool
+    # A template that nobody has added to the project, so it reads no file or variable that an editor could not.
+    is_unvetted: bool = False
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,8 @@ class Loaded:
     @property
     def is_trusted(self) -> bool:
         """Whether its author could read any file or environment variable anyway."""
+        if self.binding and self.binding.is_unvetted:
+            return False
         return self.stored is None or self.stored.by_administrator
 
     @property

@@ -54,6 +54,8 @@ TEAM_TOOLS = {
     "team_file_access": ("search_team_files", "read_team_file"),
     "team_post_access": ("search_team_posts", "write_team_post", "summarize_team_thread", "detect_new_team_posts"),
 }
+# In a research step's `tools`, it stands for all that the agent's model may call.
+GRANTED = "granted"
 PACK_OF = {tool: name for name, pack in PACKS.items() for tool in pack.tools}
 _SETTING_OF = {tool: setting for setting, tools in TEAM_TOOLS.items() for tool in tools}
 

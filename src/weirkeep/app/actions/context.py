@@ -1,7 +1,7 @@
 """What an action knows of the step that it serves."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 from zoneinfo import ZoneInfo
 
@@ -58,10 +58,21 @@ class StepContext:
     exposure: Exposure = Exposure.PUBLIC
     # The connectors that its playbook names, whose hosts stay in reach where it has no agent.
     connectors: Sequence[str] = ()
+    has_asked_a_model: bool = False
 
     @property
     def owner(self) -> str:
         return owner_of(self.actor)
+
+    @property
+    def namespaces(self) -> Sequence[str]:
+        """Those of the graph that it reads unless it names one."""
+        return (self.agent and self.agent.profile.knowledge_config.graph_namespaces) or [self.owner]
+
+    @property
+    def graph_reader(self) -> Actor:
+        """An agent reads no other namespaces than those."""
+        return replace(self.actor, only_owners=frozenset(self.namespaces)) if self.agent else self.actor
 
     def note(self, sentence: str) -> None:
         """For the execution's log: what was written, or would be, and anything that its reader should know."""

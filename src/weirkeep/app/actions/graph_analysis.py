@@ -19,7 +19,9 @@ def actions(step: StepContext) -> list[Tool[Any, Any]]:
 
         def run(asked: BaseModel) -> BaseModel:
             use_case = getattr(import_module(f"weirkeep.app.knowledge.{module}"), name)
-            return returns.model_validate(dict(use_case(step.project, step.actor, asked)))
+            if step.agent and not getattr(asked, "namespace", None):
+                asked = asked.model_copy(update={"namespace": step.namespaces[0]})
+            return returns.model_validate(dict(use_case(step.project, step.graph_reader, asked)))
 
         return Tool(name, description, Effect.READ, takes, returns, run)
 

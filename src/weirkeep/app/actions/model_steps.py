@@ -8,6 +8,7 @@ from openai import OpenAI
 
 from weirkeep.agents.outputs.blocks import Picture, is_chart
 from weirkeep.agents.outputs.markdown import markdown_of
+from weirkeep.agents.references import as_text
 from weirkeep.agents.thinking.answering import Thinker
 from weirkeep.agents.thinking.attachments import Attacher
 from weirkeep.agents.thinking.research import research
@@ -30,10 +31,15 @@ class _StepGateway(AuditedGateway):
         project = step.project
         like = Entry(project.clock(), step.actor.name, "", Ref(RefKind.EXECUTION, (step.execution_id,)), "")
         super().__init__(client, project.settings.model, project.store, project.clock, like)
-        self._checkpoint = step.checkpoint
+        self._step = step
 
     def ask(self, messages: Sequence[Message], tools: Sequence[Json] = (), *, must_answer: bool = False) -> Reply:
-        self._checkpoint()
+        self._step.checkpoint()
+        self._step.has_asked_a_model = True
+        if additions := self._step.agent and self._step.agent.profile.system_prompt_additions:
+            messages = [
+                {**m, "content": f"{additions}\n\n{m['content']}"} if m["role"] == "system" else m for m in messages
+            ]
         return super().ask(messages, tools, must_answer=must_answer)
 
 
@@ -86,9 +92,12 @@ def look_into(step: StepContext, asked: Research) -> Json:
     if not question:
         raise InvalidInputError("research_with_tools has no question.", "Give it a query, or run it with an input.")
     given = {"question": question} | ({"data": asked.given()} if asked.given() else {})
-    box, task = Toolbox(step, asked.tools), task_for(asked.told(), asked.output_schema, "findings")
+    rounds, most = asked.max_rounds, step.agent and step.agent.profile.max_research_rounds
+    if most and (rounds > most or "max_rounds" not in asked.model_fields_set):
+        rounds = most
+    box, task = Toolbox(step, asked.tools, as_text(question)), task_for(asked.told(), asked.output_schema, "findings")
     with thinker_for(step, "research_with_tools") as thinker:
-        answer = research(thinker, task, given, box.registry, asked.max_rounds, box.after_round)
+        answer = research(thinker, task, given, box.registry, rounds, box.after_round)
     if not any(call["error"] is None for call in box.calls):
         step.note("No tool gave a result, so the answer is the model's own.")
     return {**output_of(answer, asked.output_schema), "tool_calls": box.calls, "read_private_data": box.is_confined}

@@ -11,6 +11,7 @@ from weirkeep.agents.values import Arguments, Record, Records, RecordSet
 from weirkeep.app.actions.context import StepContext
 from weirkeep.core.actors import Access, require
 from weirkeep.core.errors import InvalidInputError
+from weirkeep.core.owners import PROJECT
 from weirkeep.core.paging import Window
 from weirkeep.core.records import new_id
 from weirkeep.runtime.tools import Effect, Tool
@@ -151,6 +152,13 @@ def _route(step: StepContext, asked: Routing) -> Routed:
 def _search(step: StepContext, asked: Search) -> Hits:
     from weirkeep.app.outputs.documents import find_files
 
+    within = None
+    if step.agent:
+        named = step.agent.profile.knowledge_config.read_collections or ("",)
+        within = [
+            (PROJECT if e.startswith(f"{PROJECT}:") else step.owner, e.removeprefix(f"{PROJECT}:")) for e in named
+        ]
+    found = find_files(step.project, step.actor, Window(asked.max_results), asked.query, "document", within=within)
     hits = [
         Hit(
             document_id=each.id,
@@ -160,7 +168,7 @@ def _search(step: StepContext, asked: Search) -> Hits:
             excerpt=each.excerpt or "",
             updated_at=each.updated_at.isoformat(timespec="seconds"),
         )
-        for each in find_files(step.project, step.actor, Window(asked.max_results), asked.query, "document").items
+        for each in found.items
     ]
     return Hits(documents=hits, count=len(hits))
 

@@ -1,5 +1,6 @@
 """Running as an agent: with its owner's role and grants as they are now, narrowed to what its profile grants."""
 
+from copy import copy
 from dataclasses import dataclass, replace
 
 from weirkeep.agents.executions.records import Execution
@@ -42,6 +43,15 @@ class Acting:
         found = person_of(self.invoker) if self.invoker.access >= Access.EDITOR else self.owner
         found = self.owner if found == PROJECT else found
         return ADMINISTRATORS if found == PROJECT else found
+
+    def in_project(self, project: Project) -> Project:
+        """With its own model, where the project has one at all."""
+        model, preferred = project.settings.model, self.profile.model_preference
+        if not (model.name and preferred):
+            return project
+        own = copy(project)
+        own.settings = project.settings.model_copy(update={"model": model.model_copy(update={"name": preferred})})
+        return own
 
     @property
     def columns(self) -> dict[str, str | None]:

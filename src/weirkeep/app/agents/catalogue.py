@@ -7,14 +7,11 @@ from typing import Any
 from weirkeep.agents.playbooks.contracts import Contract
 from weirkeep.agents.playbooks.expanding import references_in
 from weirkeep.agents.playbooks.plan import CALL_CONNECTOR
-from weirkeep.agents.profiles.grants import require_action, require_endpoint
+from weirkeep.agents.profiles.grants import GRANTED, require_action, require_endpoint
 from weirkeep.agents.profiles.profile import Profile
 from weirkeep.app.actions.catalog import ALIASES, FAMILY_OF
 from weirkeep.app.playbooks.contracts import ProjectCatalogue
 from weirkeep.core.errors import ForbiddenError
-
-# In a research step's `tools`, it stands for all that a model may call.
-GRANTED = "granted"
 
 
 @dataclass

@@ -10,10 +10,11 @@ from weirkeep import agents
 from weirkeep.agents.playbooks.checking import check_playbook
 from weirkeep.agents.playbooks.plan import Plan
 from weirkeep.agents.playbooks.written import Output
+from weirkeep.agents.profiles.grants import GRANTED
 from weirkeep.agents.profiles.profile import Profile, SkillBinding
 from weirkeep.agents.profiles.text import part_of
 from weirkeep.app.agents.acting import Acting
-from weirkeep.app.agents.catalogue import GRANTED, AgentCatalogue
+from weirkeep.app.agents.catalogue import AgentCatalogue
 from weirkeep.app.agents.sources import connectors_on_offer
 from weirkeep.app.playbooks.library import Entry, Playbooks, open_playbooks, read_entry, read_file
 from weirkeep.app.project import Project

@@ -67,12 +67,12 @@ def _bound(project: Project, acting: Acting, loaded: Loaded, source: DataSource)
         has_secret = loaded.connector.connection.needs_secret and has_own_secret(
             transaction, loaded.id, acting.agent.id
         )
-    # Nobody has let editors use a variable that only a template names.
-    needs_own = has_secret or is_moved or (is_shipped and acting.actor.access < Access.ADMINISTRATOR)
+    is_unvetted = is_shipped and acting.actor.access < Access.ADMINISTRATOR
+    needs_own = has_secret or is_moved or is_unvetted
     limit = source.permissions.rate_limit
     is_shadowed = not loaded.stored and _is_shadowed(project, loaded.id)
     is_apart = needs_own or is_shipped or is_shadowed or bool(changes or limit.model_fields_set)
-    binding = Binding(acting.agent.id, acting.agent.handle, limit, needs_own, is_apart)
+    binding = Binding(acting.agent.id, acting.agent.handle, limit, needs_own, is_apart, is_unvetted)
     # A host that was approved for the connector's credential was not approved for the agent's.
     return replace(loaded, binding=binding, approved_origins=frozenset() if needs_own else loaded.approved_origins)
 

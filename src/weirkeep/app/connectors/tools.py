@@ -8,9 +8,8 @@ from weirkeep.app.connectors.calling import MOST_RECORDS, CallSummary, call_conn
 from weirkeep.app.connectors.library import may_use, open_library
 from weirkeep.app.project import Project
 from weirkeep.connectors.arguments import arguments_model, field_name
-from weirkeep.connectors.definition.connector import Connector
 from weirkeep.connectors.definition.endpoint import Endpoint, OutputField
-from weirkeep.connectors.library import tool_name
+from weirkeep.connectors.library import Loaded, tool_name
 from weirkeep.core.actors import Actor
 from weirkeep.runtime.tools import Effect, Tool
 
@@ -36,11 +35,12 @@ class _Record(BaseModel):
 
 def connector_tools(project: Project, actor: Actor) -> list[Tool[Any, Any]]:
     """Those of the connectors that the actor may use, as they are defined at this moment."""
-    connectors = [loaded.connector for loaded in open_library(project).usable if may_use(actor, loaded)]
-    return [_tool(project, actor, connector, endpoint) for connector in connectors for endpoint in connector.endpoints]
+    usable = [loaded for loaded in open_library(project).usable if may_use(actor, loaded)]
+    return [endpoint_tool(project, actor, loaded, name) for loaded in usable for name in loaded.connector.endpoints]
 
 
-def _tool(project: Project, actor: Actor, connector: Connector, name: str) -> Tool[Any, Any]:
+def endpoint_tool(project: Project, actor: Actor, loaded: Loaded, name: str) -> Tool[Any, Any]:
+    connector, called = loaded.connector, loaded if loaded.binding else loaded.id
     endpoint, title = connector.endpoints[name], tool_name(connector, name)
     has_own_limit = any(parameter.name == _LIMIT for parameter in endpoint.parameters)
     limit = Field(USUAL_LIMIT, ge=1, le=MOST_RECORDS, description="The most records to return.")
@@ -51,7 +51,7 @@ def _tool(project: Project, actor: Actor, connector: Connector, name: str) -> To
     def run(arguments: BaseModel) -> BaseModel:
         given = arguments.model_dump(exclude_unset=True)
         most = None if has_own_limit else given.pop(_LIMIT, USUAL_LIMIT)
-        return returns.model_validate(dict(call_connector(project, actor, connector.id, name, given, limit=most)))
+        return returns.model_validate(dict(call_connector(project, actor, called, name, given, limit=most)))
 
     description = f"{connector.name or connector.id}: {endpoint.description or connector.description or name}"
     return Tool(title, description, Effect.APPLY if connector.writes(endpoint) else Effect.READ, takes, returns, run)

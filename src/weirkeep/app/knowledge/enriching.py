@@ -49,7 +49,9 @@ def enrich_graph(
             step.note(f"Would load {facts.size()} from {origin.source} into the knowledge graph.")
             continue
         provenance = Provenance(**dict(origin), execution_id=step.execution_id or None)
-        found.append(add_records(project, step.actor, facts, provenance, checkpoint=step.checkpoint, follow=False))
+        by_name = not step.agent or step.agent.profile.knowledge_config.entity_resolution
+        options: dict[str, Any] = {"checkpoint": step.checkpoint, "follow": False, "by_name": by_name}
+        found.append(add_records(project, step.actor, facts, provenance, **options))
         step.note(f"Knowledge graph, from {origin.source}: {found[-1].summary}")
     for note in follow_change(project, step.actor, namespace) if found else ():
         step.note(note)

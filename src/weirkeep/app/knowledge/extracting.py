@@ -8,9 +8,11 @@ from pydantic import ValidationError
 
 from weirkeep.agents.values import Origin, Record
 from weirkeep.app.actions.context import StepContext
+from weirkeep.app.actions.sources import endpoints_for
 from weirkeep.app.connectors.library import written_library
 from weirkeep.connectors.definition.endpoint import Endpoint
 from weirkeep.connectors.definition.entities import EntityField
+from weirkeep.connectors.library import Loaded
 from weirkeep.core.errors import InvalidInputError, NotFoundError, did_you_mean
 from weirkeep.core.wording import listed
 from weirkeep.knowledge.extraction.layout import (
@@ -59,10 +61,14 @@ def as_links(output: Record) -> list[Link]:
         raise InvalidInputError(f"A relationship in the data is not valid: {problems(error)}.") from None
 
 
+def _connectors(step: StepContext) -> list[Loaded]:
+    return [each for each, _ in endpoints_for(step)] if step.agent else written_library(step.project).usable
+
+
 def source_of(step: StepContext, fields: Collection[str], origins: Sequence[Origin]) -> tuple[Origin, Endpoint] | None:
     """Of the endpoints that the data passed through, the one whose records these are most like."""
     called = [origin for origin in origins if origin.endpoint]
-    connectors = {each.id: each.connector for each in written_library(step.project).usable} if called else {}
+    connectors = {each.id: each.connector for each in _connectors(step)} if called else {}
     found = [
         (origin, endpoint)
         for origin in called

@@ -31,6 +31,7 @@ def add_records(
     *,
     checkpoint: Callable[[], None] = lambda: None,
     follow: bool = True,
+    by_name: bool = True,
 ) -> Discovery:
     """Resolves and stores them. For several loads in a row, switch `follow` off and call `follow_change` last."""
     namespace = owner_to_change(project, actor, "add to the knowledge graph", namespace)
@@ -43,6 +44,7 @@ def add_records(
             advance(done)
 
         load = Load(project.store, project.settings, namespace, actor.name, project.clock(), provenance, on_part)
+        load.by_name = by_name
         load.run(facts)
     summary = summary_of(load.counts)
     notes = [*facts.notes, *(follow_change(project, actor, namespace) if follow else [])]

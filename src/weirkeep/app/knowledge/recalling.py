@@ -9,7 +9,7 @@ from weirkeep.app.actions.context import StepContext
 from weirkeep.app.actions.knowing import EntityWatch, GraphSearch, Knowledge, NewEntities, Reached
 from weirkeep.app.knowledge.browsing import namespace_to_read, reading, search_entities, type_names
 from weirkeep.core.numbering import number_in
-from weirkeep.core.paging import Window
+from weirkeep.core.paging import Page, Window
 from weirkeep.knowledge.graph.namespaces import parts
 from weirkeep.knowledge.graph.reading import ENTITIES, RELATIONSHIPS, touching
 from weirkeep.knowledge.graph.records import Relationship
@@ -19,13 +19,9 @@ from weirkeep.store.tables.graph import entities, relationships
 
 def recall(step: StepContext, asked: GraphSearch) -> Knowledge:
     step.exposure = max(step.exposure, Exposure.PRIVATE)
-    question = step.project, step.actor, asked.entity_name, Window(asked.max_results), asked.namespace
-    if asked.by_meaning:
-        from weirkeep.app.knowledge.meaning import search_by_meaning
-
-        found = search_by_meaning(*question, types=asked.entity_types)
-    else:
-        found = search_entities(*question, types=asked.entity_types)
+    pages = [_matches(step, asked, each) for each in ([asked.namespace] if asked.namespace else step.namespaces)]
+    best = sorted((each for page in pages for each in page.items), key=lambda each: -each.score)
+    found = Page(best[: asked.max_results], sum(page.total for page in pages))
     hops = {number_in(each.id, "ent"): 0 for each in found.items}
     links: dict[str, Relationship] = {}
     most, is_cut = asked.max_relationships, False
@@ -48,6 +44,15 @@ def recall(step: StepContext, asked: GraphSearch) -> Knowledge:
     return Knowledge(entities=reached, relationships=list(links.values()), count=len(reached), has_more=has_more)
 
 
+def _matches(step: StepContext, asked: GraphSearch, namespace: str) -> Page[Any]:
+    question = step.project, step.graph_reader, asked.entity_name, Window(asked.max_results), namespace
+    if asked.by_meaning:
+        from weirkeep.app.knowledge.meaning import search_by_meaning
+
+        return search_by_meaning(*question, types=asked.entity_types)
+    return search_entities(*question, types=asked.entity_types)
+
+
 def poll(step: StepContext, asked: EntityWatch) -> NewEntities:
     """Ids rise in the order in which a namespace's entities are committed, so ties in time lose none."""
     step.exposure = max(step.exposure, Exposure.PRIVATE)
@@ -68,7 +73,8 @@ def _new(step: StepContext, asked: EntityWatch) -> sa.Select[Any]:
     after = step.watermark.get("after", 0) if isinstance(step.watermark, dict) else 0
     types = type_names(asked.entity_types, "entity_types")
     return ENTITIES.where(
-        entities.c.namespace == namespace_to_read(step.project, step.actor, asked.namespace),
+        entities.c.namespace
+        == namespace_to_read(step.project, step.graph_reader, asked.namespace or step.namespaces[0]),
         entities.c.id > after,
         *([entities.c.type.in_(types)] if types else []),
         *(entities.c.words.contains(word) for word in words(asked.name_contains)),

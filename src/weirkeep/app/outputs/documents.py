@@ -7,6 +7,7 @@ from typing import Literal
 
 import sqlalchemy as sa
 
+from weirkeep.agents.executions.records import find_executions
 from weirkeep.agents.outputs.formats import format_of, plain_text, without_marks
 from weirkeep.agents.outputs.names import library_folder, safe_name
 from weirkeep.app.actions.context import StepContext
@@ -27,13 +28,14 @@ from weirkeep.app.project import Project
 from weirkeep.core.actors import Access, Actor, require
 from weirkeep.core.errors import InvalidInputError, NotFoundError, UnavailableError, WeirkeepError, about_field
 from weirkeep.core.numbering import number_in
-from weirkeep.core.owners import PROJECT, owner_of
+from weirkeep.core.owners import PROJECT, owner_of, person_of
 from weirkeep.core.paging import Page, Window
 from weirkeep.core.records import new_id
 from weirkeep.core.refs import ALL_PLAYBOOKS
 from weirkeep.files.folders import file_stamp
 from weirkeep.files.text import read_text
 from weirkeep.store.database import rows_within
+from weirkeep.store.tables.executions import executions
 from weirkeep.store.tables.outputs import output_files, output_writes
 
 Kind = Literal["document", "download"]
@@ -54,13 +56,22 @@ class Opened(OutputFile):
 
 
 def find_files(
-    project: Project, actor: Actor, window: Window, query: str = "", kind: Kind | None = None, owner: str | None = None
+    project: Project,
+    actor: Actor,
+    window: Window,
+    query: str = "",
+    kind: Kind | None = None,
+    owner: str | None = None,
+    *,
+    within: Sequence[tuple[str, str]] | None = None,
 ) -> Page[Found]:
     """The newest first, or the best for a query. Without `owner`, the actor's own and the project's if readable."""
     require(actor, Access.VIEWER, "list documents")
     owners = [owner_to_read(project, actor, owner)] if owner else [owner_of(actor), PROJECT]
     among = _files.owner.in_([each for each in owners if may_read(project, actor, each)]) & _files.stamp.is_not(None)
     among &= sa.true() if kind is None else (_files.place == Place.DOWNLOADS) == (kind == "download")
+    if within is not None:
+        among &= sa.or_(sa.false(), *((_files.owner == whose) & _in_folder(folder) for whose, folder in within))
     if not query.strip():
         newest = output_files.select().where(among).order_by(_files.updated_at.desc(), _files.id.desc())
         with project.store.read() as transaction:
@@ -75,12 +86,17 @@ def find_files(
     return Page([_found(project, by_id[number], score, terms) for number, score in best.items], best.total)
 
 
+def _in_folder(folder: str) -> sa.ColumnElement[bool]:
+    start = "".join(f"{part}/" for part in library_folder(folder).parts)
+    return sa.func.substr(_files.path, 1, len(start)) == start
+
+
 def files_of(project: Project, actor: Actor, execution_id: str) -> list[OutputFile]:
     """What an execution wrote or appended to, as far as the actor may read it."""
     written = sa.select(output_writes.c.output_file_id).filter_by(execution=execution_id, is_done=True)
     with project.store.read() as transaction:
         rows = transaction.execute(output_files.select().where(_files.id.in_(written)).order_by(_files.id)).all()
-    return [OutputFile.of(row) for row in rows if may_read(project, actor, row.owner)]
+    return [OutputFile.of(row) for row in rows if _may_open(project, actor, row)]
 
 
 def locate_file(project: Project, actor: Actor, file_id: str) -> tuple[OutputFile, Path]:
@@ -147,9 +163,19 @@ def _row(project: Project, actor: Actor, file_id: str) -> Row:
     require(actor, Access.VIEWER, "read documents")
     with about_field("id"), project.store.read() as transaction:
         row = transaction.execute(output_files.select().filter_by(id=number_in(file_id, "doc"))).first()
-    if row is None or row.stamp is None or not may_read(project, actor, row.owner):
+    if row is None or row.stamp is None or not _may_open(project, actor, row):
         raise NotFoundError(f"There is no document {file_id}.", "`weirkeep documents list` shows them.", field="id")
     return row
+
+
+def _may_open(project: Project, actor: Actor, row: Row) -> bool:
+    """A download is also for whoever asked an agent for it."""
+    if (is_theirs := may_read(project, actor, row.owner)) or row.place != Place.DOWNLOADS:
+        return is_theirs
+    with project.store.read() as transaction:
+        writers = transaction.scalars(sa.select(output_writes.c.execution).filter_by(output_file_id=row.id))
+        numbers = [number_in(each, "exec") for each in writers if each]
+        return bool(find_executions(transaction, executions.c.id.in_(numbers), limit=1, invoker=person_of(actor)))
 
 
 def _text(project: Project, row: Row) -> str:

@@ -94,6 +94,10 @@ class _Router:
         from weirkeep.app.outputs.file_destinations import append_entry, format_for, write_file
 
         default, distinct = self.asked.default_format, self.asked.deduplication
+        if profile := self.step.agent and self.step.agent.profile:
+            default = default or profile.output_config.default_format
+            if isinstance(target, to.Document) and not target.folder_id:
+                target = target.model_copy(update={"folder_id": profile.knowledge_config.write_collection or ""})
         if isinstance(target, to.Append):
             return append_entry(self.step, key, target, self._content(target), default, distinct=distinct)
         form, content = format_for(target, default), self._content(target)

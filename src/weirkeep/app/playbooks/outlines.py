@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from weirkeep.agents.executions.records import definition_of
 from weirkeep.agents.playbooks.plan import Plan, PlannedStep
+from weirkeep.app.agents.jobs import agent_jobs
 from weirkeep.app.playbooks.library import has_playbooks, open_playbooks
 from weirkeep.app.project import Project
 
@@ -15,7 +16,8 @@ _OF_A_STEP = ("name", "key", "type", "description", "action", "condition")
 
 def write_outlines(project: Project) -> str:
     """Changes whenever the jobs would."""
-    return json.dumps([definition_of(_outline(plan)) for plan in valid_plans(project)])
+    plans = [*valid_plans(project), *(job.outline() for job in agent_jobs(project))]
+    return json.dumps([definition_of(_outline(plan)) for plan in plans])
 
 
 def read_outlines(text: str) -> list[Plan]:

@@ -59,6 +59,7 @@ def _rests_on_a_step(start: Start, step: PlannedStep, scope: Variables) -> bool:
 def _context(project: Project, start: Start, step: PlannedStep) -> StepContext:
     plan = start.plan
     context = StepContext(project, start.actor, plan.id, step=step.name, timezone=plan.zone, inputs=start.inputs)
+    context.agent = start.agent
     with project.store.read() as transaction:
-        context.watermark = load_watermark(transaction, plan.id, context.owner, start.watching, step.name)
+        context.watermark = load_watermark(transaction, plan.id, start.owner, start.watching, step.name)
     return context

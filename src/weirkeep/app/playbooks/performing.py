@@ -3,8 +3,10 @@
 from collections import ChainMap
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
+from weirkeep.agents.executions.exposure import Exposure
 from weirkeep.agents.executions.steps import WHOLE, StepState, StepStatus, load_items, load_output
 from weirkeep.agents.executions.watermarks import load_watermark
 from weirkeep.agents.expressions import parse
@@ -13,7 +15,9 @@ from weirkeep.agents.playbooks.plan import ROUTE_OUTPUT, PlannedStep
 from weirkeep.agents.references import as_text
 from weirkeep.agents.values import Origin, records_in
 from weirkeep.app.actions.context import Earlier, StepContext
+from weirkeep.app.actions.privacy import exposure_after
 from weirkeep.app.playbooks.attempts import attempt, pause
+from weirkeep.app.playbooks.exposure import connectors_named, exposure_of_inputs
 from weirkeep.app.playbooks.progress import HaltError, Progress
 from weirkeep.core.errors import ForbiddenError, InvalidInputError, WeirkeepError
 from weirkeep.core.wording import clipped, counted
@@ -84,7 +88,8 @@ class Performance:
         notes = [note for each in states.values() for note in each.notes]
         origins = _merged([origin for each in states.values() for origin in each.origins])
         done = replace(state, status=status, message=message, notes=_few(notes), origins=origins, count=len(results))
-        progress.save(done, {"results": results, "count": len(results), "outputs": outputs})
+        exposure = max((each.exposure for each in states.values()), default=0)
+        progress.save(replace(done, exposure=exposure), {"results": results, "count": len(results), "outputs": outputs})
 
     def _once(self, state: StepState, scope: Mapping[str, Any]) -> StepState:
         progress, step = self.progress, self.step
@@ -140,7 +145,8 @@ class Performance:
         origins = [self._own_origin(arguments)] if "connector" in arguments or not context.origins else context.origins
         notes, count = _few([*state.notes, *context.notes]), None if records is None else len(records)
         done = replace(state, status=StepStatus.SUCCEEDED, message=None, notes=notes, origins=origins, count=count)
-        return self.progress.save(done, output, mark)
+        exposure = int(exposure_after(context, self.step.action, output))
+        return self.progress.save(replace(done, exposure=exposure), output, mark)
 
     def _context(self, state: StepState) -> StepContext:
         progress, execution, mark = self.progress, self.progress.execution, None
@@ -149,7 +155,7 @@ class Performance:
                 mark = load_watermark(transaction, execution.playbook, execution.owner, execution.watching, state.step)
         agent = progress.acting()
         return StepContext(
-            progress.project,
+            agent.in_project(progress.project) if agent else progress.project,
             agent.actor if agent else progress.actor,
             playbook=execution.playbook,
             title=execution.plan.name,
@@ -163,7 +169,13 @@ class Performance:
             earlier=self._earlier,
             watermark=mark,
             agent=agent,
+            exposure=self._exposure,
+            connectors=connectors_named(execution.plan),
         )
+
+    @cached_property
+    def _exposure(self) -> Exposure:
+        return exposure_of_inputs(self.progress, self.step)
 
     def _earlier(self) -> list[Earlier]:
         progress = self.progress

@@ -1,12 +1,13 @@
 """What starts a playbook when nobody asks: a schedule's tick, a monitor's interval, or an incident."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime, timedelta
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from weirkeep.agents.executions.records import find_executions
 from weirkeep.agents.playbooks.plan import Plan
 from weirkeep.agents.playbooks.starts import IncidentTrigger, Monitor
+from weirkeep.app.agents.jobs import agent_job, agent_jobs, is_agents
 from weirkeep.app.documents.incidents import incident_json
 from weirkeep.app.playbooks.library import open_playbooks
 from weirkeep.app.playbooks.outlines import valid_plans
@@ -15,7 +16,7 @@ from weirkeep.app.playbooks.starting import Start, latest_poll, must_be_finished
 from weirkeep.app.project import Project
 from weirkeep.catalog.patterns import fits, matches
 from weirkeep.core.actors import DAGSTER, Access, Actor, require
-from weirkeep.core.errors import WeirkeepError
+from weirkeep.core.errors import InvalidInputError, WeirkeepError
 from weirkeep.core.records import Severity
 from weirkeep.core.refs import RefKind
 from weirkeep.runtime.incidents.incident import Incident, get_incident, load_incidents
@@ -31,20 +32,31 @@ class Verdict(NamedTuple):
     reason: str
 
 
+def job_start(project: Project, playbook: str, inputs: Mapping[str, Any] | None = None, **options: Any) -> Start:
+    """`playbook` is a file's id, or the name of an agent's job, which runs for the agent's owner."""
+    if not is_agents(playbook):
+        return prepare(project, DAGSTER, playbook, inputs, **options)
+    _, acting, plan = agent_job(project, playbook)
+    try:
+        return prepare(project, acting.actor, plan, inputs, agent=acting, **options)
+    except WeirkeepError:
+        raise InvalidInputError("It cannot start. Its agent's owner sees why when they run it.") from None
+
+
 def scheduled_start(project: Project, playbook: str, tick: datetime) -> Start:
     key = f"{playbook} at {tick.astimezone(UTC):%Y-%m-%dT%H:%M}"
-    return prepare(project, DAGSTER, playbook, context="scheduled", trigger_key=key, at=tick.astimezone(UTC))
+    return job_start(project, playbook, context="scheduled", trigger_key=key, at=tick.astimezone(UTC))
 
 
 def poll_start(project: Project, playbook: str, trigger_key: str | None = None) -> Start:
-    return prepare(project, DAGSTER, playbook, context="monitor", trigger_key=trigger_key)
+    return job_start(project, playbook, context="monitor", trigger_key=trigger_key)
 
 
 def incident_start(project: Project, playbook: str, occurrence: str) -> Start:
     with project.store.read() as transaction:
         incident = get_incident(transaction, occurrence.partition("/")[0])
     inputs = {"incident": incident_json(incident)}
-    return prepare(project, DAGSTER, playbook, inputs, context="incident", trigger_key=f"{playbook} on {occurrence}")
+    return job_start(project, playbook, inputs, context="incident", trigger_key=f"{playbook} on {occurrence}")
 
 
 def judge_tick(project: Project, playbook: str, tick: datetime) -> Verdict:
@@ -65,7 +77,8 @@ def tick_minutes(monitor: Monitor) -> int:
 def judge_poll(project: Project, playbook: str) -> Verdict:
     """Makes the cheap check if one is due, and notes when."""
     try:
-        plan, now = open_playbooks(project).get(playbook), project.clock()
+        plan = agent_job(project, playbook).plan if is_agents(playbook) else open_playbooks(project).get(playbook)
+        now = project.clock()
         if not (monitor := plan.monitor):
             return Verdict(False, "It is no longer a monitor.")
         if (hours := monitor.active_hours) and not hours.include(now, plan.zone):
@@ -102,7 +115,8 @@ def _polled_at(transaction: Transaction) -> dict[str, datetime]:
 
 def unanswered_incidents(project: Project) -> Iterator[tuple[str, str, Verdict]]:
     """Each playbook with an occurrence, such as inc_3/0, that it matches and has no execution for."""
-    triggered = [(plan, plan.on_incident) for plan in valid_plans(project) if plan.on_incident]
+    of_agents = (job.plan.model_copy(update={"id": job.name}) for job in agent_jobs(project))
+    triggered = [(plan, plan.on_incident) for plan in (*valid_plans(project), *of_agents) if plan.on_incident]
     with project.store.read() as transaction:
         pairs = [
             (plan, f"{incident.id}/{incident.reopened}")
