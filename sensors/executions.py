@@ -12,6 +12,7 @@ from platform_defs.playbooks.stepping import cancel_terminated
 from resources.project import ProjectResource
 from sensors.requests import MOST_TRIES, RUNNING, UNFINISHED, is_live
 from weirkeep.agents.executions.records import Execution, Status
+from weirkeep.app.agents.jobs import job_of
 from weirkeep.app.playbooks.backlog import give_up, left_executions, note_shown, unshown_executions
 from weirkeep.app.playbooks.outlines import valid_plans
 from weirkeep.app.project import Project
@@ -66,9 +67,9 @@ def _request(
         give_up(project, execution, "Dagster started one run after another for it, in vain. Their logs say why.")
         instance.add_run_tags(runs[0].run_id, {tags.STATUS: Status.FAILED.value})
         return None
-    own = {tags.EXECUTION: execution.id, tags.PLAYBOOK: execution.playbook, tags.PURPOSE: purpose}
+    own = {tags.EXECUTION: execution.id, tags.PLAYBOOK: execution.label, tags.PURPOSE: purpose}
     own |= {"dagster/priority": "-1"} if purpose == tags.SHOW else {}
-    job = jobs.get(execution.playbook, finish_execution)
+    job = jobs.get(job_of(execution), finish_execution)
     return dg.RunRequest(f"{work} #{len(tries) + 1}", tags=own, job_name=job.name)
 
 
@@ -85,6 +86,6 @@ def _was_cut_short(run: dg.DagsterRun) -> bool:
 
 def _is_about_to_load(project: Project, jobs: Jobs, execution: Execution) -> bool:
     """A playbook that was written a moment ago gets its own job, if the reload is not long in coming."""
-    if execution.playbook in jobs or project.clock() > execution.created_at + _TIME_TO_RELOAD:
+    if execution.agent or execution.playbook in jobs or project.clock() > execution.created_at + _TIME_TO_RELOAD:
         return False
     return any(plan.id == execution.playbook for plan in valid_plans(project))

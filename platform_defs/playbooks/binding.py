@@ -9,9 +9,10 @@ import dagster as dg
 
 from platform_defs.playbooks import tags
 from weirkeep.agents.executions.records import Execution, Status, find_executions, get_execution
+from weirkeep.app.agents.jobs import job_of
 from weirkeep.app.playbooks import triggers
 from weirkeep.app.playbooks.backlog import note_run
-from weirkeep.app.playbooks.starting import Start, prepare, queue
+from weirkeep.app.playbooks.starting import Start, queue
 from weirkeep.app.playbooks.steering import RETRIED, retry
 from weirkeep.app.project import Project
 from weirkeep.core.actors import DAGSTER
@@ -29,7 +30,7 @@ def execution_of(context: dg.OpExecutionContext, project: Project, playbook: str
             return own
     execution = _again(context, project, run) or _first(context.instance, project, run, playbook)
     note_run(project, execution, run.run_id)
-    known = {tags.EXECUTION: execution.id, tags.PLAYBOOK: execution.playbook, tags.STATUS: Status.RUNNING.value}
+    known = {tags.EXECUTION: execution.id, tags.PLAYBOOK: execution.label, tags.STATUS: Status.RUNNING.value}
     context.instance.add_run_tags(run.run_id, known)
     return execution
 
@@ -41,7 +42,7 @@ def start_what_was_put_off(context: dg.OpExecutionContext, project: Project, exe
     if is_own_request and execution.moves_watermarks and execution.status is Status.SUCCEEDED:
         # The playbook may have gone since, which is no failure of this run.
         with suppress(WeirkeepError):
-            queue(project, _start(project, run, run.tags, execution.playbook))
+            queue(project, _start(project, run, run.tags, job_of(execution)))
 
 
 def _bound(transaction: Transaction, run: dg.DagsterRun) -> Execution | None:
@@ -61,10 +62,10 @@ def _again(context: dg.OpExecutionContext, project: Project, run: dg.DagsterRun)
     is_whole = run.step_keys_to_execute is None or len(run.step_keys_to_execute) == len(context.job_def.nodes)
     if not (earlier.is_over and parent.is_success and is_whole):
         return earlier
-    if earlier.owner != PROJECT:
-        raise dg.Failure(f"{earlier.id} is a user's own, and only they can run it again.", allow_retries=False)
+    if earlier.owner != PROJECT or earlier.agent:
+        raise dg.Failure(f"{earlier.id} is a user's or an agent's. Start it anew from there.", allow_retries=False)
     same: dict[str, Any] = {"dry_run": earlier.dry_run, "context": "background", "trigger_key": _key(run)}
-    return queue(project, prepare(project, DAGSTER, earlier.playbook, earlier.inputs, **same))
+    return queue(project, triggers.job_start(project, job_of(earlier), earlier.inputs, **same))
 
 
 def _first(instance: dg.DagsterInstance, project: Project, run: dg.DagsterRun, playbook: str | None) -> Execution:
@@ -89,8 +90,8 @@ def _start(project: Project, run: dg.DagsterRun, given: Mapping[str, str], playb
     if tags.SENSOR in given:
         return triggers.poll_start(project, playbook, _key(run))
     inputs = run.run_config.get("inputs")
-    given_inputs = inputs if isinstance(inputs, dict) else {}
-    return prepare(project, DAGSTER, playbook, given_inputs, context="background", trigger_key=_key(run))
+    given_inputs = {name: value for name, value in inputs.items() if value != ""} if isinstance(inputs, dict) else {}
+    return triggers.job_start(project, playbook, given_inputs, context="background", trigger_key=_key(run))
 
 
 def _key(run: dg.DagsterRun) -> str:

@@ -37,11 +37,13 @@ def playbook_job(plan: Plan, name: str, op_names: Mapping[str, str]) -> dg.JobDe
 
 
 def _step_op(plan: Plan, step: PlannedStep, name: str) -> dg.OpDefinition:
-    does = step.description or (f"Runs {step.action}." if step.action else "Waits for a decision in the inbox.")
+    does = escaped(step.description or ("" if step.action else "Waits for a decision in the inbox."))
+    # As code, since the graph shows a description's backslashes.
+    condition = step.condition and f"Only if `{' '.join(step.condition.replace('`', ' ').split())}`."
 
     @dg.op(
         name=name,
-        description=escaped(does + (f" Only if {step.condition}." if step.condition else "")),
+        description=" ".join(filter(None, (does, condition))) or None,
         ins={} if step is plan.steps[0] else {"after": dg.In(dg.Nothing)},
         out=dg.Out(dg.Nothing, is_required=False),
         tags={tags.STEP: step.name, "dagster/compute_kind": step.action or "approval"},
@@ -57,8 +59,10 @@ def _field(declared: Input) -> dg.Field:
     """None is required, since a run that carries on with an execution has no inputs. Weirkeep checks the types."""
     default = "Needed." if declared.is_needed else f"By default {json.dumps(declared.default, ensure_ascii=False)}."
     choices = f"One of {', '.join(map(str, declared.enum))}." if declared.enum else ""
-    description = " ".join(filter(None, (declared.description, f"({declared.type})", default, choices)))
-    return dg.Field(dg.Any, default_value=None, description=description)
+    about = f"{declared.description.rstrip('.') or 'Any'} ({declared.type})."
+    description = " ".join(filter(None, (about, default, choices)))
+    # The Launchpad opens with the defaults, and what is left blank counts as not given.
+    return dg.Field(dg.Any, default_value="", description=description)
 
 
 @dg.op(out=dg.Out(dg.Nothing, is_required=False))

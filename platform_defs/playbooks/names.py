@@ -12,7 +12,7 @@ def dagster_names(given: Iterable[str], taken: Collection[str] = ()) -> dict[str
     """`weekly-report` is `weekly_report`. It gains a hash only if that name is someone else's."""
     names, used = dict[str, str](), set(taken)
     for name in sorted(given, key=lambda each: (slug(each) != each, each)):
-        chosen = name.replace("-", "_")
+        chosen = name.replace("-", "_").replace("agent.", "agent_")
         if chosen in used or not re.fullmatch(r"\w+", chosen, re.ASCII):
             chosen = slug(name)
         while chosen in used or not is_valid_name(chosen):

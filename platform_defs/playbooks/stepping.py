@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import dagster as dg
@@ -12,6 +13,7 @@ from platform_defs.playbooks import tags
 from platform_defs.playbooks.binding import execution_of, start_what_was_put_off
 from weirkeep.agents.executions.records import Execution, Status
 from weirkeep.agents.executions.steps import StepState, StepStatus
+from weirkeep.app.agents.jobs import shown_names
 from weirkeep.app.links import Links, console_path
 from weirkeep.app.playbooks.backlog import note_shown
 from weirkeep.app.playbooks.engine import advance
@@ -44,12 +46,14 @@ def take_step(
     execution = execution_of(context, project, playbook)
     if execution.owner != PROJECT:
         project.reporter = Reporter()
+    shown = shown_names(execution)
+    until = next((own for own, name in shown.items() if name == step), step)
     try:
-        execution = _advance(context, project, execution, None if is_last else step)
+        execution = _advance(context, project, execution, None if is_last else until)
     except (LeaseTakenError, LeaseLostError):
         context.log.info(f"Another process is at work on {execution.id}. A later run shows how it went.")
         return
-    states = Stored(project, execution).states
+    states = {shown[own]: replace(each, step=shown[own]) for own, each in Stored(project, execution).states.items()}
     metadata = _metadata(project, execution, states.get(step or ""))
     is_stopped = _stops_at(execution, states, step)
     for state in _reported_here(context, execution, states, step, is_end=is_last or is_stopped):
@@ -79,7 +83,7 @@ def _advance(context: dg.OpExecutionContext, project: Project, execution: Execut
 
 
 def _stops_at(execution: Execution, states: Mapping[str, StepState], step: str | None) -> bool:
-    names = [each.name for each in execution.plan.steps]
+    names = list(shown_names(execution).values())
     if step not in names:
         return False
     if (state := states.get(step)) is None or state.ended_at is None:
@@ -99,12 +103,14 @@ def _reported_here(
 ) -> list[StepState]:
     """Its own step and, at the end, those that the playbook had when the execution began and that have no op now."""
     names, ops = (
-        [each.name for each in execution.plan.steps],
+        list(shown_names(execution).values()),
         {node.tags.get(tags.STEP) for node in context.job_def.nodes},
     )
     if step and step not in names:
         context.log.info(f"{execution.id} keeps the definition that it started with, which has no step {step}.")
-    return [states[name] for name in names if name in states and (name == step or (is_end and name not in ops))]
+    # Even the names of a user's steps may be their own.
+    has_rest = is_end and execution.owner == PROJECT
+    return [states[name] for name in names if name in states and (name == step or (has_rest and name not in ops))]
 
 
 def _said(execution: Execution, state: StepState) -> str:

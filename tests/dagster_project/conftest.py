@@ -23,7 +23,9 @@ class Deployment:
     def tick(self, sensor):
         repository = self.definitions.get_repository_def()
         resources = {"project": self.project}
-        with dg.build_sensor_context(self.instance, repository_def=repository, resources=resources) as context:
+        with dg.build_sensor_context(
+            instance_ref=self.instance.get_ref(), repository_def=repository, resources=resources
+        ) as context:
             return self.definitions.resolve_sensor_def(sensor).evaluate_tick(context)
 
     def metadata(self, asset):

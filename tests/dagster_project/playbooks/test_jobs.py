@@ -27,7 +27,7 @@ def test_the_launchpad_runs_an_op_for_each_step(location):
     assert location.tick().requests == []
 
     copied = {"weirkeep/execution": "exec_1", "weirkeep/purpose": "resume"}
-    failure = location.launch("daily_take", copied).failure_data_for_node("a").user_failure_data
+    failure = location.launch("daily_take", copied, since="").failure_data_for_node("a").user_failure_data
     assert "needs the input since" in failure.description
     with pytest.raises(dg.DagsterInvalidConfigError):
         location.launch("daily_take", actor="admin")
