@@ -10,6 +10,7 @@ import typer
 from weirkeep.cli import (
     agents,
     alerts,
+    chat,
     connections,
     connectors,
     discovery,
@@ -61,6 +62,7 @@ app.add_typer(playbooks.playbook_app, name="playbook")
 app.add_typer(executions.execution_app, name="execution")
 app.add_typer(playbooks.watermark_app, name="watermark")
 app.add_typer(agents.app, name="agent")
+app.add_typer(chat.app)
 app.add_typer(workspace.app, name="workspace")
 app.add_typer(documents.app)
 app.add_typer(documents.documents_app, name="documents")

@@ -11,6 +11,7 @@ from weirkeep.agents.playbooks.starts import IncidentTrigger, Monitor, Schedule
 from weirkeep.agents.playbooks.written import Mode, RunContext, StepType
 
 CALL_CONNECTOR, RUN_PLAYBOOK, ROUTE_OUTPUT = "call_connector", "run_playbook", "route_output"
+HAND_OVER = "hand_over"
 
 
 class _Frozen(BaseModel):

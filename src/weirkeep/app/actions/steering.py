@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from weirkeep.agents.playbooks.plan import RUN_PLAYBOOK
+from weirkeep.agents.playbooks.plan import HAND_OVER, RUN_PLAYBOOK
 from weirkeep.agents.values import Arguments
 from weirkeep.app.actions.context import StepContext
 from weirkeep.core.errors import InvalidInputError
@@ -25,6 +25,22 @@ class Called(BaseModel):
     outputs: dict[str, Any] = Field(description="Its steps' outputs, by their keys")
 
 
+class HandOver(Arguments):
+    """Any other input is an input of that agent's playbook."""
+
+    model_config = ConfigDict(extra="allow")
+
+    agent: str = Field(min_length=1, max_length=200, description="Its handle")
+    message: str = Field("", max_length=4000, description="What it is asked, as in chat")
+    skill: str | None = Field(None, description="Which of its skills; by default, the one that fits the message")
+
+
+class HandedOver(Called):
+    reply: str = Field(description="Its answer, in Markdown")
+    results: list[Any] | None = Field(description="The records of its last result")
+    count: int
+
+
 class Marking(Arguments):
     watermark: Any = Field(description="A detector's watermark")
 
@@ -36,8 +52,10 @@ class Marked(BaseModel):
 def actions(step: StepContext) -> list[Tool[Any, Any]]:
     running = "Run another playbook to its end, through its gates."
     marking = "Say which watermark a poll has reached. It moves when the execution succeeds, with or without this step."
+    handing = "Hand work to another agent, and wait for its answer, through its gates."
     return [
         Tool(RUN_PLAYBOOK, running, Effect.APPLY, PlaybookCall, Called, partial(_run, step)),
+        Tool(HAND_OVER, handing, Effect.APPLY, HandOver, HandedOver, partial(_hand_over, step)),
         Tool("set_monitor_watermark", marking, Effect.READ, Marking, Marked, partial(_mark, step)),
     ]
 
@@ -46,6 +64,12 @@ def _run(step: StepContext, asked: PlaybookCall) -> Called:
     from weirkeep.app.playbooks.calling import run_called
 
     return run_called(step, asked.playbook, asked.model_extra or {})
+
+
+def _hand_over(step: StepContext, asked: HandOver) -> HandedOver:
+    from weirkeep.app.chat.handing import hand_over
+
+    return hand_over(step, asked)
 
 
 def _mark(step: StepContext, asked: Marking) -> Marked:

@@ -73,3 +73,11 @@ def subject_of(text: str, own_words: Collection[str]) -> tuple[str, bool]:
     # The full stop of "Acme Inc." is the name's.
     subject = subject if re.search(r"\b(Inc|Ltd|Co|Corp|Jr|[A-Z])\.$", subject) else subject.strip(_PUNCTUATION)
     return subject, last in _INTRODUCERS or subject[:1].isupper()
+
+
+def repeats(message: str) -> bool:
+    return only_says_go(message) or bool(re.search(r"(?i)\b(again|re-?run|repeat|refresh|once more)\b", message))
+
+
+def decides(message: str) -> bool:
+    return _bare(message).lower() in ("yes", "y", "no", "n", "approve", "approved", "reject", "rejected", "go ahead")

@@ -22,11 +22,19 @@ _NUMBER = (
 )
 # What is said before a number, and the words of the names of the inputs that it then suits.
 _CUES = (
-    (r"over|above|at least|(?:more|greater|larger|bigger) than|min(?:imum)?|between|>=?", "min minimum floor threshold"),
-    (r"under|below|at most|up to|(?:less|smaller|fewer) than|max(?:imum)?|<=?|(?<=[0-9k] )and", "max maximum ceiling cap"),
+    (
+        r"over|above|at least|(?:more|greater|larger|bigger) than|min(?:imum)?|between|>=?",
+        "min minimum floor threshold",
+    ),
+    (
+        r"under|below|at most|up to|(?:less|smaller|fewer) than|max(?:imum)?|<=?|(?<=[0-9k] )and",
+        "max maximum ceiling cap",
+    ),
     (r"top|first|latest|limit", "limit top count n results size"),
 )
-_MOMENT = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}[T ][0-9]{2}:[0-9]{2}(:[0-9]{2}(\.[0-9]+)?)?(Z|[+-][0-9]{2}:[0-9]{2})?")
+_MOMENT = re.compile(
+    r"[0-9]{4}-[0-9]{2}-[0-9]{2}[T ][0-9]{2}:[0-9]{2}(:[0-9]{2}(\.[0-9]+)?)?(Z|[+-][0-9]{2}:[0-9]{2})?"
+)
 _ENDS = {"end", "until", "to", "before", "through", "max", "last"}
 _STARTS = {"start", "since", "from", "after", "begin", "min", "first"}
 
@@ -74,7 +82,9 @@ def leading(sort: Sort, text: str, now: datetime) -> int:
 def _number(found: re.Match[str]) -> int | float:
     if found["word"]:
         return NUMBERS[found["word"].lower()]
-    value = Decimal((found["sign"] or "") + found["digits"].replace(",", "")) * _SCALES.get((found["scale"] or "").lower(), 1)
+    value = Decimal((found["sign"] or "") + found["digits"].replace(",", "")) * _SCALES.get(
+        (found["scale"] or "").lower(), 1
+    )
     return int(value) if value == int(value) else float(value)
 
 
@@ -148,7 +158,11 @@ def dates(text: str, inputs: Sequence[Input], now: datetime, has_text: bool) -> 
     if moments := list(_MOMENT.finditer(text)):
         for each, found in zip(wanted, moments, strict=False):
             offset = "" if found[3] else _offset(found[0], now)
-            yield each.name, found[0][:10] if each.type == "date" else found[0].replace(" ", "T") + offset, *found.span()
+            yield (
+                each.name,
+                found[0][:10] if each.type == "date" else found[0].replace(" ", "T") + offset,
+                *found.span(),
+            )
         return
     periods = _said_periods(text, now, has_text)
     if len(periods) == 1:

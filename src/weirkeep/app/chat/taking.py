@@ -27,6 +27,8 @@ class Taken:
     inferred: dict[str, Any] = field(default_factory=dict)
     # A name in it for which no input could be chosen.
     left_over: str = ""
+    # Whether it has any words besides what it named.
+    has_prose: bool = False
 
     @property
     def values(self) -> dict[str, Any]:
@@ -39,11 +41,16 @@ def take_inputs(
     now: datetime,
     own_words: Collection[str] = (),
     asked: Sequence[str] = (),
+    terms: Collection[str] = (),
 ) -> Taken:
-    """`asked` names the inputs for which the message is an answer. `now` is in the writer's time zone."""
-    reader = _Reader(message.replace(_STRUCK, " "), inputs, now)
+    """`asked` names the inputs for which the message is an answer. `now` is in the writer's time zone.
+
+    `terms` names those that go into a search, and so take the subject and not the sentence, whatever they are called.
+    """
+    reader = _Reader(message.replace(_STRUCK, " "), inputs, now, terms)
     reader.take_named()
     whole = reader.rest
+    reader.taken.has_prose = bool(whole)
     waiting = [each for each in reader.open() if each.name in asked]
     if len(asked) == 1 and waiting and whole:
         reader.taken.named[waiting[0].name] = value_of(waiting[0], _answer_in(whole), now)
@@ -63,7 +70,11 @@ def value_of(wanted: Input, text: str, now: datetime) -> Any:
         return _as_list(text) if wanted.is_list and not text.startswith("[") else text
     reader = _Reader(text, [wanted.model_copy(update={"required": True, "default": None})], now)
     reader.take_by_wording()
-    return text if wanted.type in ("any", "string") and reader.rest and not wanted.enum else reader.taken.values.get(wanted.name, text)
+    return (
+        text
+        if wanted.type in ("any", "string") and reader.rest and not wanted.enum
+        else reader.taken.values.get(wanted.name, text)
+    )
 
 
 def _answer_in(text: str) -> str:
@@ -76,7 +87,9 @@ def _unquoted(found: re.Match[str]) -> str:
 
 
 def _as_list(text: str) -> list[str]:
-    return [part.strip() for part in re.split(r",(?: and )?|;|\n" if "," in text else r" and |;|\n", text) if part.strip()]
+    return [
+        part.strip() for part in re.split(r",(?: and )?|;|\n" if "," in text else r" and |;|\n", text) if part.strip()
+    ]
 
 
 def _pattern_of(name: str) -> str:
@@ -84,15 +97,19 @@ def _pattern_of(name: str) -> str:
 
 
 class _Reader:
-    def __init__(self, text: str, inputs: Sequence[Input], now: datetime) -> None:
+    def __init__(self, text: str, inputs: Sequence[Input], now: datetime, terms: Collection[str] = ()) -> None:
         self.text, self.inputs, self.now, self.taken = text, inputs, now, Taken()
+        self.sorts = {each.name: sort_of(each) for each in inputs}
+        self.sorts |= {name: Sort.TEXT for name in terms if self.sorts.get(name) is Sort.QUESTION}
 
     @property
     def rest(self) -> str:
         return re.sub(f" *{_STRUCK}[{_STRUCK} ]*", " ", self.text).strip(" ,;\n")
 
     def open(self, *sorts: Sort) -> list[Input]:
-        return [e for e in self.inputs if e.name not in self.taken.values and (not sorts or sort_of(e) in sorts)]
+        return [
+            e for e in self.inputs if e.name not in self.taken.values and (not sorts or self.sorts[e.name] in sorts)
+        ]
 
     def strike(self, start: int, end: int) -> None:
         self.text = self.text[:start] + _STRUCK * (end - start) + self.text[end:]
@@ -185,4 +202,4 @@ class _Reader:
             self.taken.left_over = subject
 
     def _has_a_text(self) -> bool:
-        return any(sort_of(each) is Sort.TEXT and each.name in self.taken.values for each in self.inputs)
+        return any(self.sorts[name] is Sort.TEXT for name in self.taken.values)

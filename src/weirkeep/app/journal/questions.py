@@ -34,7 +34,9 @@ _RUN = r"(?:run|execution|job|task|poll|attempt)"
 _HOW = r"(?:(?:last|latest|most recent|previous|recent|past|first|successful|failed|good|completed|scheduled) )"
 _RECORD = rf"(?:(?:work )?(?:journal|log)(?: entries)?|activity|activities|history|work|day|findings|failures|errors|{_RUN}s?)"
 _PARTICIPLE = r"(?:\w+ed|been|done|found|run|seen|written|made|sent|read|learnt|got done|had|come|dug|taken|put|built)"
-_ASKING = r"(?:what|which|when|where|why|who|how|anything|everything|all|any|whether|if|the last time|is there anything)"
+_ASKING = (
+    r"(?:what|which|when|where|why|who|how|anything|everything|all|any|whether|if|the last time|is there anything)"
+)
 _NOT_WORK = r"(?!(?:know|mean|say|hear|want|need|think|understand)\b)"
 _FORMS = tuple(
     re.compile(f"(?i){pattern}")
@@ -55,7 +57,9 @@ _FORMS = tuple(
     )
 )
 _TOPIC = re.compile(r"(?i)\b(?:about|regarding|concerning|related to|relating to|involving|into|on|for|up on)\s+(.+)")
-_FINDING = re.compile(r"(?i)\b(find|found|findings|learn\w*|discover\w*|uncover\w*|(turn|dig|dug|come)\w* up|see|seen)\b")
+_FINDING = re.compile(
+    r"(?i)\b(find|found|findings|learn\w*|discover\w*|uncover\w*|(turn|dig|dug|come)\w* up|see|seen)\b"
+)
 _FAILING = re.compile(r"(?i)\b(fail\w*|errors?|wrong|crash\w*|problems?|unsuccessful)\b")
 _SUCCEEDING = re.compile(r"(?i)\b(succe\w+|good|completed (run|execution))\b")
 _GENERAL = re.compile(

@@ -1,17 +1,19 @@
 """What a step adds to its execution's entry in the journal."""
 
 import hashlib
+from datetime import datetime
 from typing import NamedTuple
 
 import sqlalchemy as sa
 
+from weirkeep.agents.executions.records import Execution, get_execution, lineage_of
 from weirkeep.app.actions.context import StepContext
-from weirkeep.core.numbering import number_in
 from weirkeep.core.wording import one_line
 from weirkeep.store.database import Transaction, upsert
 from weirkeep.store.tables.chat import journal_remarks
 
 LONGEST_REMARK = 2000
+_BEFORE_ANY_STEP = ""
 
 
 class Remark(NamedTuple):
@@ -22,13 +24,29 @@ class Remark(NamedTuple):
 
 def remark(step: StepContext, sentence: str, team: str | None = None) -> None:
     """Stored at once, and only once however often the step is tried. It opens a transaction of its own."""
-    if step.dry_run or not step.execution_id:
+    if step.dry_run or not step.execution_id or step.agent is None:
         return
-    text = one_line(sentence, LONGEST_REMARK)
-    key = hashlib.sha256(f"{step.key} {team} {text}".encode()).hexdigest()[:32]
-    row = {"execution_id": number_in(step.execution_id, "exec"), "key": key, "step": step.step, "text": text}
     with step.project.store.write() as transaction:
-        upsert(transaction, journal_remarks, [row | {"team": team, "at": step.project.clock()}])
+        lineage = lineage_of(transaction, get_execution(transaction, step.execution_id))
+        head = next(each for each in lineage if has_own_entry(transaction, each))
+        _store(transaction, head, step.key, Remark(step.step, sentence, team), step.project.clock())
+
+
+def note_origin(transaction: Transaction, execution: Execution, sentence: str) -> None:
+    """Of work that was handed over."""
+    _store(transaction, execution, "", Remark(_BEFORE_ANY_STEP, sentence, None), execution.created_at)
+
+
+def has_own_entry(transaction: Transaction, execution: Execution) -> bool:
+    """What `run_playbook` runs is part of its caller's entry. What was handed over is not."""
+    origin = sa.select(journal_remarks.c.key).filter_by(execution_id=execution.number, step=_BEFORE_ANY_STEP)
+    return execution.parent_id is None or transaction.scalar(origin) is not None
+
+
+def _store(transaction: Transaction, execution: Execution, key: str, said: Remark, now: datetime) -> None:
+    said = said._replace(text=one_line(said.text, LONGEST_REMARK))
+    key = hashlib.sha256(f"{key} {said.team} {said.text}".encode()).hexdigest()[:32]
+    upsert(transaction, journal_remarks, [{"execution_id": execution.number, "key": key, **said._asdict(), "at": now}])
 
 
 def note_team(step: StepContext, team: str, sentence: str) -> None:

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 
+from weirkeep.core.errors import InvalidInputError
+from weirkeep.core.wording import one_line
 from weirkeep.semantic.asking.periods import COUNT, Calendar, count_of, find_periods, moved
 
 _DAY = timedelta(days=1)
@@ -22,7 +24,9 @@ _PARTS_OF_DAYS = {
     "yesterday evening": (-7, 0),
     "day before yesterday": (-48, -24),
 }
-_ROLLING = rf"\b(?:(?:last|past|previous) (?:{COUNT}|(few|couple of)) |past |the last )(minute|hour|day|week|month|year)s?\b"
+_ROLLING = (
+    rf"\b(?:(?:last|past|previous) (?:{COUNT}|(few|couple of)) |past |the last )(minute|hour|day|week|month|year)s?\b"
+)
 _LEAD = re.compile(r"(?i)\b((in|on|during|over|for|within|from|of) (the )?|the )$")
 _BEFORE_A_TOPIC = re.compile(r"(?i)\b(about|regarding|concerning|into|on)\b")
 
@@ -91,3 +95,12 @@ def _by_the_calendar(text: str, now: datetime) -> Iterator[_Found]:
         if all(day is None or day.year > 1900 for day in (period.first, period.last)):
             start = _midnight(period.first, now) if period.first else None
             yield first, last, start, _midnight(period.last + _DAY, now) if period.last else None
+
+
+def span_named(text: str, now: datetime) -> Span:
+    """For a filter, all of whose text has to be a period."""
+    span, rest = span_in(text[:200], now)
+    if rest.strip():
+        fix = "Give one such as today, last week, since 3 March or 2026-03-01 to 2026-03-15."
+        raise InvalidInputError(f"'{one_line(text, 64)}' is not a period.", fix, field="period")
+    return span

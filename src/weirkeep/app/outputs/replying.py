@@ -19,7 +19,7 @@ def reply_of(step: StepContext, content: Content, chat: Chat, files: Sequence[Ou
         lines = summary_of(content)
         blocks = [Heading(content.title, 2), Bullets(lines) if len(lines) > 1 else Sentence(lines[0])]
     else:
-        blocks = [part for block in page_of(content, 2) for part in _shortened(block)]
+        blocks = [part for block in page_of(content, 2) for part in shortened(block)]
     reply = markdown_of(blocks)
     if chat.include_download_link and files:
         console = Links.of(step.project).console or ""
@@ -27,7 +27,7 @@ def reply_of(step: StepContext, content: Content, chat: Chat, files: Sequence[Ou
     return reply.rstrip()
 
 
-def _shortened(block: Block) -> Iterator[Block]:
+def shortened(block: Block) -> Iterator[Block]:
     if not isinstance(block, Grid):
         yield block
         return

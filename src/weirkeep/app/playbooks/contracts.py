@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, create_model
 
 from weirkeep.agents.playbooks.contracts import Contract
 from weirkeep.agents.playbooks.expanding import references_in
-from weirkeep.agents.playbooks.plan import CALL_CONNECTOR, RUN_PLAYBOOK, Plan
+from weirkeep.agents.playbooks.plan import CALL_CONNECTOR, HAND_OVER, RUN_PLAYBOOK, Plan
 from weirkeep.agents.values import Arguments
 from weirkeep.app.actions.catalog import ALIASES, FAMILY_OF, action_named
 from weirkeep.app.actions.context import StepContext
@@ -41,6 +41,9 @@ class ProjectCatalogue:
         found = Contract(action, tool.takes, tool.returns, tool.effect is not Effect.READ)
         if action == RUN_PLAYBOOK:
             return self._of_playbook(found, arguments.get("playbook"))
+        if action == HAND_OVER and not _is_written_out(arguments.get("agent", "")):
+            # Or a page that a step has fetched could choose it.
+            raise InvalidInputError("hand_over needs a handle, written out.", "Add `agent: HANDLE`.", field="agent")
         if action == "research_with_tools" and "tools" in arguments:
             self._check_allow_list(arguments["tools"])
         if "output_schema" in tool.takes.model_fields:

@@ -12,6 +12,7 @@ from weirkeep.agents.executions.records import (
 )
 from weirkeep.agents.executions.steps import StepStatus, load_steps
 from weirkeep.agents.executions.watermarks import move_watermarks
+from weirkeep.app.journal.writing import add_summary, write_entry
 from weirkeep.app.links import console_path
 from weirkeep.app.outputs.notifying import notify
 from weirkeep.app.playbooks.progress import Progress
@@ -45,6 +46,8 @@ def halt(progress: Progress, status: Status, message: str) -> None:
             forget_empty_polls(transaction, execution)
         elif not execution.dry_run:
             _tell(progress, transaction)
+            write_entry(progress, transaction)
+    add_summary(progress.project, execution)
 
 
 def _wait(progress: Progress, transaction: Transaction, current: Execution, message: str) -> None:

@@ -92,6 +92,8 @@ def retry(project: Project, actor: Actor, given: str) -> Execution:
     asked = catch_up(project, actor, given)
     with project.store.read() as transaction:
         top = lineage_of(transaction, asked)[-1]
+    # Work that was handed over may have another owner than its caller.
+    open_execution(project, actor, top.id)
     with holding(project, top.lease_name, _BRIEFLY) as lease, lease.write() as transaction:
         top = get_execution(transaction, top.number, lock=True)
         if top.status in (Status.QUEUED, Status.RUNNING):

@@ -3,6 +3,7 @@
 from weirkeep.web.api import (
     agents,
     alerts,
+    chat,
     connections,
     connectors,
     evidence,
@@ -35,6 +36,7 @@ ROUTERS = [
         playbooks,
         executions,
         agents,
+        chat,
         graph,
         graph_analysis,
         outputs,

@@ -1,8 +1,9 @@
-"""One's own password, and tokens."""
+"""One's own password, time zone and tokens."""
 
 from fastapi import Response
 
 from weirkeep.app import sessions, users
+from weirkeep.app.chat import people
 from weirkeep.web.console.sign_in import begin
 from weirkeep.web.console.visit import Viewer, Visit, page_router
 
@@ -11,7 +12,7 @@ router = page_router()
 
 @router.get("/settings")
 def account_page(visit: Viewer) -> Response:
-    return visit.render("settings/account.html")
+    return visit.render("settings/account.html", timezone=people.preferences_of(*visit.caller).timezone)
 
 
 @router.post("/settings/password")
@@ -20,6 +21,13 @@ def change_password(visit: Viewer) -> Response:
     current, password = (str(visit.form.get(name, "")) for name in ("current", "password"))
     session = sessions.change_password(visit.project, visit.session, current, password, visit.address)
     return begin(visit, session, "/settings", "Your password is set, and your other sessions have ended.")
+
+
+@router.post("/settings/timezone")
+def set_timezone(visit: Viewer) -> Response:
+    visit.on_error(account_page, visit)
+    zone = people.set_timezone(*visit.caller, visit.text("timezone")).timezone
+    return visit.done("/settings", f"Chat and journals now go by {zone or 'the time zone of your browser'}.")
 
 
 @router.get("/settings/tokens")
