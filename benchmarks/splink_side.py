@@ -20,8 +20,8 @@ settings = SettingsCreator(
     comparisons=[
         compare.NameComparison("given"),
         compare.NameComparison("surname"),
-        *(compare.DamerauLevenshteinAtThresholds(column, [1]) for column in ("born", "email", "address", "phone")),
-        compare.ExactMatch("postcode").configure(term_frequency_adjustments=True),
+        # Of the columns that a household shares it gets one, since it takes all columns to be independent.
+        *(compare.DamerauLevenshteinAtThresholds(column, [1]) for column in ("born", "email", "address")),
     ],
     blocking_rules_to_generate_predictions=[
         block_on("given", "surname"),

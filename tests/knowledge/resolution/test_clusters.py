@@ -67,6 +67,15 @@ def test_columns_that_repeat_the_name_or_number_the_rows_are_left_out():
     assert found.labels == resolved(mentions_of(rows, "person")).labels
 
 
+def test_firms_that_share_only_an_ordinary_name_stay_apart():
+    rows = Population(repeats=0.4, sharing=0).rows("org", 300)
+    for row in rows:
+        if (entity := int(row["cluster"])) % 10 == 0:
+            row["name"] = ("Lincoln Plumbing", "Grace Realty", "Central Academy")[entity % 3]
+    precision, _ = accuracy(resolved(mentions_of(rows, "org")).labels, [row["cluster"] for row in rows])
+    assert precision >= 0.95
+
+
 def test_a_record_between_two_people_joins_neither_and_is_put_up_for_review():
     names = "John Zielinski", "Zielinski, John", "Jane Zielinski", "J. Zielinski"
     found = resolved([Mention("person", name, HOME) for name in names])

@@ -47,6 +47,7 @@ def org(name, **ids):
         (org("Northwind Traders Ltd"), org("NORTHWND TRADERS"), "merge"),
         (org("North Wind Traders"), org("Northwind Traders, Inc."), "merge"),
         (Mention("org", "Globex", aliases=["Initech"]), org("Initech LLC"), "merge"),
+        (org("First Baptist Church"), org("First Baptist Church"), "review"),
         (org("Bank of America"), org("Bank of Canada"), "distinct"),
         (Mention("org", "Apex Fund II", HOME), Mention("org", "Apex Fund III", HOME), "distinct"),
         (Mention("org", "Quill Logistics", HOME), Mention("org", "Harrow Logistics", HOME), "distinct"),

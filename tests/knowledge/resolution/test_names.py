@@ -17,6 +17,7 @@ from weirkeep.knowledge.resolution.cleaning import clean_value
         ("Петров, Иван", "иван петров"),
         ("王伟", "王伟"),
         ("राहुल शर्मा", "राहुल शर्मा"),
+        ("\x1b[1;31mAda Quist\x1b[0m", "ada quist"),
         ("Mr.", ""),
         ("Unknown", ""),
     ],

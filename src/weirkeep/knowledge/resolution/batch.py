@@ -15,9 +15,10 @@ from weirkeep.knowledge.resolution.groups import Groups
 from weirkeep.knowledge.resolution.identifiers import is_overused
 from weirkeep.knowledge.resolution.learning import Learner
 from weirkeep.knowledge.resolution.mention import Mention
+from weirkeep.knowledge.resolution.record_fields import fields_of
 from weirkeep.knowledge.resolution.records import Record, record_of
 from weirkeep.knowledge.resolution.scales import ORG_NAME, Array, Org
-from weirkeep.knowledge.resolution.scoring import Scorer, bits_of, fields_of
+from weirkeep.knowledge.resolution.scoring import Scorer, bits_of
 from weirkeep.knowledge.resolution.spelling import pair_codes, pair_ends
 
 STEPS = 5

@@ -25,7 +25,8 @@ _PLACEHOLDERS = frozenset(
     )
 )
 _FILLER = re.compile(r"0*|x{3,}|9{7,}|1{7,}|123456789|1234567890")
-_APOSTROPHES = re.compile("['`\u00b4\u2018\u2019\u02bc]")
+# Apostrophes, and the colour codes of text copied from a terminal.
+_SILENT = re.compile("\x1b\\[[0-9;]*m|['`\u00b4\u2018\u2019\u02bc]")
 _ASCII_WORD = re.compile(r"[a-z0-9]+")
 _DATE = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[ T]00:00(?::00)?)?")
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d{4})")
@@ -37,7 +38,7 @@ _SHORT_FORMS = {
 
 
 def words(text: str) -> list[str]:
-    text = _APOSTROPHES.sub("", html.unescape(text[:LONGEST]) if ";" in text else text[:LONGEST])
+    text = _SILENT.sub("", html.unescape(text[:LONGEST]) if ";" in text else text[:LONGEST])
     if text.isascii():
         return _ASCII_WORD.findall(text.lower())
     return "".join(map(_plain, unicodedata.normalize("NFKC", text).casefold())).split()

@@ -14,10 +14,11 @@ from weirkeep.knowledge.resolution.groups import Groups
 from weirkeep.knowledge.resolution.identifiers import clash, ids_of, is_overused, shared
 from weirkeep.knowledge.resolution.keys import namesake_keys
 from weirkeep.knowledge.resolution.mention import PERSON, Candidate, Decision, Evidence, Frequencies, Mention
+from weirkeep.knowledge.resolution.record_fields import fields_of
 from weirkeep.knowledge.resolution.records import Record, record_of, term
 from weirkeep.knowledge.resolution.rivals import RIVAL_MARGIN, are_rivals
 from weirkeep.knowledge.resolution.scales import ORG_NAME, Org
-from weirkeep.knowledge.resolution.scoring import Scorer, Scores, bits_of, fields_of
+from weirkeep.knowledge.resolution.scoring import Scorer, Scores, bits_of
 from weirkeep.knowledge.resolution.weights import KindWeights, Weights
 
 _MOST_VALUES = 50

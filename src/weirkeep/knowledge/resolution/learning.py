@@ -44,9 +44,9 @@ class Learner:
         levels, chances = self._compare(*self._sample)
         weights = weights.model_copy(update={"given_names_vary": self._given_names_vary(levels, chances, weights)})
         weights = with_dependence(Scorer(self._fields, weights), self._levels, self._random)
-        # Pairs grow with the square of an entity's records, so a few large entities would teach everything.
+        # Pairs grow with the square of an entity's records, so each entity gets about one vote.
         sizes = np.bincount(entities)[entities]
-        votes = self._scale / np.maximum(np.minimum(sizes[self._sample[0]], sizes[self._sample[1]]) / 2, 1)
+        votes = self._scale / np.maximum(np.minimum(sizes[self._sample[0]], sizes[self._sample[1]]) / 2, 1) ** 2
         for _ in range(_ROUNDS):
             scorer = Scorer(self._fields, weights)
             bits = scorer.discounted(levels, self._bits(scorer, levels, chances))

@@ -6,12 +6,13 @@ import numpy as np
 from rapidfuzz.distance import OSA, Prefix
 
 from weirkeep.knowledge.resolution.fields import UNSEEN_NAMES, Comparison, NameField, Part
-from weirkeep.knowledge.resolution.org_names import GENERAL_WORDS, OFFSHOOT_WORDS, is_number
+from weirkeep.knowledge.resolution.org_names import GENERAL_WORDS, LOCAL_WORDS, OFFSHOOT_WORDS, is_number
 from weirkeep.knowledge.resolution.scales import LEGAL_FORM, MISSING, ORG_NAME, Array, Org, Word
 from weirkeep.knowledge.resolution.spelling import Texts, Words, shared_trigrams
 
 # For each level, how many other entities in a collection come that close to a name even if its words are rare.
 _COINCIDENCES = np.array([0.003, 0.002, 0.006, 0.05, 0.05, 0.3, 0, 0, 0, 0])
+_LOCAL_COINCIDENCES = 0.1
 
 
 class OrgField(NameField):
@@ -32,6 +33,7 @@ class OrgField(NameField):
         self._whole = coded(self._squashed.texts)
         self._acronyms = np.array([coded(name.acronyms[at] for name in self.values) for at in (0, 1)])
         self._offshoot = coded(name.offshoot for name in self.values)
+        self._local = np.array([not LOCAL_WORDS.isdisjoint(name.words) for name in self.values], bool)
         self._form = coded(name.legal_form for name in self.values)
 
     def shown(self, part: int, code: int) -> str:
@@ -51,8 +53,9 @@ class OrgField(NameField):
         shares = np.where(common[0].any(axis=1), shares, 0)
         # Of the names with these words in them, few have no others, and fewer are one word alone.
         shares *= np.where(levels > Org.BRANCH, 1, np.where(common[0].sum(axis=1) == 1, 0.01, 0.4))
+        coincidences = _COINCIDENCES[levels] + _LOCAL_COINCIDENCES * (self._local[left] & self._local[right])
         padded = self.total + UNSEEN_NAMES
-        chances = (shares + _COINCIDENCES[levels] / padded) * np.where(levels == Org.TYPO, np.maximum(doubt, 1), 1)
+        chances = (shares + coincidences / padded) * np.where(levels == Org.TYPO, np.maximum(doubt, 1), 1)
         forms = self._form[left], self._form[right]
         return [
             Comparison(levels, np.where(levels >= Org.PARTLY, 0, chances)),

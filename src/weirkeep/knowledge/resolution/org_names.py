@@ -35,6 +35,11 @@ GENERAL_WORDS = frozenset(
     associates usa us america americas uk europe asia pacific canada australia germany deutschland france italia spain
     netherlands nederland holland japan china india""".split()  # noqa: SIM905
 )
+# Bodies of these sorts serve one place, and those of other places bear the same names.
+LOCAL_WORDS = frozenset(
+    """church chapel parish temple mosque synagogue congregation school elementary academy preschool daycare library
+    pta lodge cafe restaurant diner grill pizza bakery salon motel inn clinic""".split()  # noqa: SIM905
+)
 _SAME_FORM = {
     "incorporated": "inc", "corp": "inc", "corporation": "inc", "limited": "ltd", "aktiengesellschaft": "ag",
     "co": "", "cos": "", "company": "",

@@ -10,13 +10,9 @@ from math import inf, log2
 
 import numpy as np
 
-from weirkeep.knowledge.resolution.fields import UNSEEN_NAMES, Comparison, Field, NeighbourField, ValueField
+from weirkeep.knowledge.resolution.fields import UNSEEN_NAMES, Comparison, Field
 from weirkeep.knowledge.resolution.groups import Groups, ValuePairs
-from weirkeep.knowledge.resolution.mention import PERSON
-from weirkeep.knowledge.resolution.org_field import OrgField
-from weirkeep.knowledge.resolution.person_field import PersonField
-from weirkeep.knowledge.resolution.records import Record
-from weirkeep.knowledge.resolution.scales import GENERATION, MISSING, ORG_VALUE, PERSON_VALUE, SURNAME, Array, Word
+from weirkeep.knowledge.resolution.scales import GENERATION, LEGAL_FORM, MISSING, SURNAME, Array, Word
 from weirkeep.knowledge.resolution.spelling import starts_of_runs
 from weirkeep.knowledge.resolution.weights import KindWeights
 
@@ -28,27 +24,11 @@ NAMES_DIFFER = -3
 _SURNAME_ADDS = 4
 # Columns that go together also change together, as in a move, so each but the first costs no more than this.
 _MOVES_WITH = -1.2
-# However rare a person's name seems, alone it reaches only these log odds, which one contradiction brings to review.
+# However rare a name seems, alone it reaches only these log odds, which one contradiction brings to review.
 _NAME_ALONE = 6
 _PAIRS_AT_ONCE = 40_000
 # Below 1, so that one odd record in a group cannot speak for all of it.
 _POOLING = 0.5
-
-
-def fields_of(records: Sequence[Record], kind: str, weights: KindWeights) -> list[Field]:
-    """The name comes first."""
-    names = ((at, name) for at, record in enumerate(records) for name in record.names)
-    fields: list[Field] = [PersonField(names) if kind == PERSON else OrgField(names)]
-    columns: dict[str, list[tuple[int, str]]] = {}
-    for at, record in enumerate(records):
-        for column, value in record.values:
-            columns.setdefault(column, []).append((at, value))
-    scale = PERSON_VALUE if kind == PERSON else ORG_VALUE
-    for column in sorted(columns.keys() - weights.ignored.keys()):
-        fields.append(ValueField(column, columns.pop(column), scale, exact=column in weights.exact))
-    if neighbours := [(at, neighbour) for at, record in enumerate(records) for neighbour in record.neighbours]:
-        fields.append(NeighbourField(neighbours))
-    return fields
 
 
 def probability(bits: Array) -> Array:
@@ -166,10 +146,10 @@ class Scorer:
             milder = np.where(bits[one] > bits[other], one, other)
             at = np.flatnonzero((bits[one] < 0) & (bits[other] < 0))
             found[milder[at], at] = np.maximum(found[milder[at], at], _MOVES_WITH)
-        if self._is_surname.any():
-            names = found[: self.name_parts]
-            most = _NAME_ALONE - self.prior
-            names *= np.where(self.rests_on_name(found), most / np.maximum(names.sum(axis=0), most), 1)
+        names, most = found[: self.name_parts], _NAME_ALONE - self.prior
+        # A registered name is meant to be unique, unlike a person's or a shop's.
+        registered = (levels[1] != MISSING) & (self.parts[1].scale is LEGAL_FORM)
+        names *= np.where(self.rests_on_name(found) & ~registered, most / np.maximum(names.sum(axis=0), most), 1)
         return found
 
     def rests_on_name(self, bits: Array) -> Array:
