@@ -1,10 +1,11 @@
-"""The real daemon, on databases that were designed elsewhere. The tests share one `up`, and the last one stops it."""
+"""The real daemon, on databases that were designed elsewhere. The tests share one `up`, until one of them stops it."""
 
+import io
 import json
 import os
 import signal
-import subprocess
 import sys
+from contextlib import redirect_stdout
 
 import dagster as dg
 import httpx2
@@ -15,12 +16,24 @@ from tests.support.browser import browser_page, find_chromium
 from tests.support.daemon import running, still_alive
 from tests.support.receiver import Receiver
 from tests.support.servers import eventually, free_port
+from weirkeep.cli.main import run as run_command
 
 pytestmark = pytest.mark.slow
 PATIENCE = 240
 WEIRKEEP = [sys.executable, "-m", "weirkeep"]
 PIPELINE = {"warehouse_schemas", "classifications", "monitored_tables", "metric_history", "signals", "findings"}
 PIPELINE |= {"lineage", "incidents", "assessments", "proposals"}
+MINUTELY = """
+schedule: "* * * * *"
+steps: [{name: stamp, action: transform_data, data: [{at: "{now}"}], operations: []}]
+"""
+TRAY = """
+monitor_config: {interval: 1h}
+steps:
+  - {name: look, action: detect_new_files, folder_id: tray, settle_seconds: 0}
+  - {name: ask, step_type: approval, prompt: "File {look.count}?"}
+  - {name: save, action: save_to_workspace, data: "{look.files}", table_name: filed}
+"""
 
 
 @pytest.fixture(scope="module")
@@ -31,8 +44,11 @@ def folder(tmp_path_factory):
 @pytest.fixture(scope="module")
 def weirkeep(folder):
     def command(*arguments):
-        done = subprocess.run([*WEIRKEEP, *map(str, arguments), "--json"], cwd=folder, capture_output=True, text=True)
-        return json.loads(done.stdout)
+        """In this process, which spares each a second of imports."""
+        with pytest.MonkeyPatch.context() as patch, redirect_stdout(io.StringIO()) as out:
+            patch.chdir(folder)
+            run_command([*map(str, arguments), "--json"])
+        return json.loads(out.getvalue())
 
     return command
 
@@ -59,18 +75,26 @@ def console():
     return f"http://127.0.0.1:{free_port()}"
 
 
-@pytest.fixture(scope="module")
-def up(folder, weirkeep, postgres, bench, dagster_storage, console):
-    """Everything is connected and enrolled after the start. SIGINT is ignored, as it is under `&` in a script."""
+def start_up(folder, console):
+    """SIGINT is ignored, as it is under `&` in a script."""
     port = free_port()
     ignoring = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_IGN)}
-    with running(
-        [*WEIRKEEP, "up", "--port", console.rpartition(":")[2], "--dagster-port", port], port, cwd=folder, **ignoring
-    ) as dagster:
+    command = [*WEIRKEEP, "up", "--port", console.rpartition(":")[2], "--dagster-port", port]
+    return running(command, port, cwd=folder, **ignoring)
+
+
+@pytest.fixture(scope="module")
+def up(folder, weirkeep, postgres, bench, dagster_storage, console):
+    """Everything but the schedule, which has to wait for a whole minute, is added after the start."""
+    for name, text in {"playbooks/minutely.yaml": MINUTELY, "tray/bill.txt": "Due."}.items():
+        (folder / name).parent.mkdir()
+        (folder / name).write_text(text)
+    with start_up(folder, console) as dagster:
         eventually(lambda: dagster.ask("{ version }"), PATIENCE, "the UI")
         for name, url in (("bench", postgres.url(bench)), ("storage", dagster_storage)):
             weirkeep("connect", name, url)
             weirkeep("enroll", name, "--all")
+        (folder / "playbooks/in-tray.yaml").write_text(TRAY)
         yield dagster
 
 
@@ -111,6 +135,18 @@ def test_the_daemon_alerts_and_applies_what_policy_approves(up, weirkeep, folder
         eventually(lambda: "pgbench_accounts" in alerted_roots(), PATIENCE, "the alert")
         assert "pgbench_branches" not in alerted_roots()
         (folder / "weirkeep.yaml").unlink()
+
+
+def test_a_schedule_runs_and_so_does_a_monitor_that_was_added_since_the_start(up, weirkeep):
+    tick = eventually(lambda: up.playbook_runs("minutely"), PATIENCE, "the schedule")[0]
+    location = {"repositoryLocationName": "playbooks", "repositoryName": "__repository__"}
+    find = "query($which: ScheduleSelector!) { scheduleOrError(scheduleSelector: $which) { ... on Schedule { id } } }"
+    schedule = up.ask(find, which=location | {"scheduleName": "minutely"})["scheduleOrError"]["id"]
+    up.ask("mutation($id: String!) { stopRunningSchedule(id: $id) { __typename } }", id=schedule)
+    stamped = weirkeep("execution", "show", tick["weirkeep/execution"])["outputs"]["stamp"]["results"]
+    assert stamped == [{"at": tick["weirkeep/tick"]}]
+    [poll] = eventually(lambda: up.playbook_runs("in_tray"), PATIENCE, "the monitor")
+    assert (poll["dagster/sensor_name"], poll["weirkeep/status"]) == ("in_tray", "waiting")
 
 
 def test_the_api_asks_for_a_run_and_the_two_link_to_each_other(up, weirkeep, console):
@@ -167,3 +203,16 @@ def test_no_run_failed_and_no_process_is_left(up):
     assert up.process.wait(60) == 0
     assert len(started) > 4
     assert still_alive(started) == []
+
+
+def test_a_gate_outlives_a_restart(up, weirkeep, folder, console, monkeypatch):
+    assert up.process.poll() is not None
+    [gate] = [proposal["id"] for proposal in weirkeep("inbox") if proposal["kind"] == "playbook_gate"]
+    # As if the process that approves ended right after its decision.
+    monkeypatch.setattr("weirkeep.app.playbooks.scope.carry_on", lambda *_: None)
+    weirkeep("approve", gate)
+    with start_up(folder, console) as again:
+        [resumed] = eventually(lambda: again.playbook_runs("in_tray")[1:], PATIENCE, "the second run")
+    execution = weirkeep("execution", "show", resumed["weirkeep/execution"])
+    assert (resumed["weirkeep/purpose"], execution["status"]) == ("resume", "succeeded")
+    assert (execution["steps"][0]["attempts"], execution["outputs"]["save"]["rows_inserted"]) == (1, 1)

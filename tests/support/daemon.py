@@ -50,6 +50,11 @@ class Dagster:
         answer = self.ask("{ runsOrError { ... on Runs { results { jobName status tags { key value } } } } }")
         return answer.get("runsOrError", {}).get("results", [])
 
+    def playbook_runs(self, job):
+        """The tags of those that have ended well, the oldest first."""
+        runs = [run for run in reversed(self.runs()) if (run["jobName"], run["status"]) == (job, "SUCCESS")]
+        return [{tag["key"]: tag["value"] for tag in run["tags"]} for run in runs]
+
     def descendants(self):
         return psutil.Process(self.process.pid).children(recursive=True)
 
