@@ -51,14 +51,14 @@ class Confines:
         self._endpoints = endpoints
 
     def admit(self, url: str) -> None:
-        if not urls.is_among(urls.parsed(url), self._origins()):
+        if not urls.is_among(urls.parsed(url), self.origins()):
             raise self.refusal(urls.origin(url))
 
     def refusal(self, subject: str) -> ForbiddenError:
-        fix = f"It can still reach {listed(sorted(origins))}." if (origins := self._origins()) else ""
+        fix = f"It can still reach {listed(sorted(origins))}." if (origins := self.origins()) else ""
         return ForbiddenError(f"The model has read private data, so {subject} is out of its reach.", fix)
 
-    def _origins(self) -> set[str]:
+    def origins(self) -> set[str]:
         return {urls.origin(address) for each in self._endpoints() if (address := _address(*each))}
 
 

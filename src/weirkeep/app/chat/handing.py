@@ -9,7 +9,7 @@ from weirkeep.agents.profiles.stored import BUILT_IN
 from weirkeep.agents.values import records_in
 from weirkeep.app.actions.context import StepContext
 from weirkeep.app.actions.journaling import agent_of
-from weirkeep.app.actions.sources import endpoints_for
+from weirkeep.app.actions.sources import confines_of
 from weirkeep.app.actions.steering import HandedOver, HandOver
 from weirkeep.app.agents.acting import Acting
 from weirkeep.app.agents.directory import find_agent
@@ -79,16 +79,8 @@ def _taker(step: StepContext, giver: Acting, mention: str) -> tuple[Acting, list
 
 
 def _keep_confined(step: StepContext, taker: Acting) -> None:
-    if step.exposure >= Exposure.CONFINED and not _hosts(replace(step, agent=taker)) <= _hosts(step):
+    if step.exposure < Exposure.CONFINED:
+        return
+    if not confines_of(replace(step, agent=taker)).origins() <= confines_of(step).origins():
         cause = f"A model has read private data, and @{taker.agent.handle} reaches hosts that this agent does not."
         raise ForbiddenError(cause, "Bind its connectors to this agent too, or hand over before the model's step.")
-
-
-def _hosts(step: StepContext) -> set[str]:
-    """As they are written, so that one which is made from a parameter matches only its like."""
-    templates = (
-        (loaded.connector.endpoint(name).url_template or "{base_url}").replace("{base_url}", base or "")
-        for loaded, name in endpoints_for(step)
-        for base in [loaded.connector.connection.base_url]
-    )
-    return {"/".join(each.split("/")[:3]) for each in templates if each.startswith("http")}
