@@ -47,7 +47,10 @@ def test_all_problems_come_at_once_with_their_lines_and_places(office):
     assert [each.fix for each in found[4:6]] == ["Add orders to its allowed_endpoints.", "Add web to its tool_packs."]
 
 
-@pytest.mark.parametrize("overrides", [{"api_key": "hush"}, {"headers": {"Authorization": "hush"}}])
+@pytest.mark.parametrize(
+    "overrides",
+    [{"api_key": "hush"}, {"base_url": "https://a.example/?token=hush"}, {"headers": {"Authorization": "hush"}}],
+)
 def test_a_secret_is_refused_and_not_quoted(office, overrides):
     (found,) = remarks(office, profile(data_sources=[{"connector_id": "shop", "config_overrides": overrides}]))
     assert "agent credential" in found.message

@@ -83,7 +83,7 @@ def import_file(
     from weirkeep.app.agents.editing import import_agent
 
     with open_project() as project:
-        saved = import_agent(project, person(), read_agent_file(file), str(file), replace=replace)
+        saved = import_agent(project, person(), named_text(file), str(file), replace=replace)
         _tell(project, "Imported", saved, as_json=as_json)
 
 
@@ -189,6 +189,16 @@ def read_agent_file(path: Path) -> str:
     from weirkeep.files.yaml_file import MOST_BYTES
 
     return read_text(path, most_bytes=MOST_BYTES)
+
+
+def named_text(path: Path) -> str:
+    """With the file's name as its handle, if it gives none."""
+    from weirkeep.agents.profiles.stored import handle_from
+    from weirkeep.agents.profiles.text import read_profile, with_keys
+
+    data = read_profile(text := read_agent_file(path), str(path)).document.data
+    is_nameless = isinstance(data, dict) and data and "handle" not in data
+    return with_keys(text, {"handle": handle_from(path)}) if is_nameless else text
 
 
 def _edited(path: Path, text: str) -> Path:

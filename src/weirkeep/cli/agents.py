@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from weirkeep.cli import agent_editing
-from weirkeep.cli.agent_editing import Handle, read_agent_file
+from weirkeep.cli.agent_editing import Handle, named_text
 from weirkeep.cli.executions import conclude, following
 from weirkeep.cli.options import AsJson, command_group, named_values, open_project, person
 from weirkeep.cli.output import COULD_NOT, FINE, Styled, heading, print_json, print_table, say
@@ -121,7 +121,7 @@ def _checked(project: "Project", given: str) -> "Verdict":
     from weirkeep.app.agents.listing import check_text, show_agent
 
     if Path(given).suffix.lower() in (".yaml", ".yml"):
-        return check_text(project, person(), read_agent_file(Path(given)))
+        return check_text(project, person(), named_text(Path(given)))
     return show_agent(project, person(), given)
 
 

@@ -7,6 +7,9 @@ import pytest
 
 from tests.support.knowing import Knower
 from weirkeep.app import inbox
+from weirkeep.app.agents.starting import prepare_agent
+from weirkeep.app.playbooks.reports import report_of
+from weirkeep.app.playbooks.starting import run_now
 from weirkeep.connectors.templates import template_text
 from weirkeep.core.actors import COMMAND_LINE
 
@@ -75,6 +78,11 @@ def knower(bench):
 
 def investigate(bench, **options):
     return bench.run(name="nonprofit-investigation", inputs={"entity_name": NAME}, **options)
+
+
+def test_the_built_in_agent_runs_it(bench, knower):
+    start = prepare_agent(bench.project, COMMAND_LINE, "nonprofit-investigator", {"entity_name": NAME}, dry_run=True)
+    assert "BRELL, BOB" in report_of(bench.project, run_now(bench.project, start)).reply
 
 
 def test_it_waits_at_its_gate_then_fills_the_graph_which_the_next_one_starts_from(bench, knower):

@@ -2,6 +2,7 @@
 
 import re
 from typing import Annotated, Any, Literal
+from urllib.parse import parse_qsl, urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
@@ -33,6 +34,11 @@ def _without_secrets(given: Any) -> Any:
     return given
 
 
+def _plain_address(url: str) -> str:
+    _without_secrets(dict(parse_qsl(urlsplit(url).query)))
+    return url
+
+
 def _alone_as(key: str) -> BeforeValidator:
     return BeforeValidator(lambda given: {key: given} if isinstance(given, str) else given)
 
@@ -43,7 +49,9 @@ _NoSecrets = BeforeValidator(_without_secrets)
 
 
 class Overrides(Section):
-    base_url: Url | None = Field(None, description="Another address. A credential has to be entered for it anew.")
+    base_url: Annotated[Url, AfterValidator(_plain_address)] | None = Field(
+        None, description="Another address. A credential has to be entered for it anew."
+    )
     headers: Annotated[dict[HeaderName, HeaderValue], _NoSecrets] = Field(
         default_factory=dict, description="More headers. With any, the agent needs a credential of its own."
     )

@@ -96,9 +96,14 @@ def _built_in() -> list[Agent]:
     return [Agent(f"{BUILT_IN}-{each.profile.handle}", BUILT_IN, "built_in", text, each) for text, each in read]
 
 
+def handle_from(path: Path) -> str:
+    """For a file that gives none."""
+    return "-".join(re.findall(r"[a-z0-9]+", path.stem.lower()[:48])) or "agent"
+
+
 @lru_cache(maxsize=1024)
 def _read(path: Path, source: str, stamp: str) -> tuple[str, Reading]:
-    handle = "-".join(re.findall(r"[a-z0-9]+", path.stem.lower()[:48])) or "agent"
+    handle = handle_from(path)
     try:
         text = read_text(path, most_bytes=MOST_BYTES)
     except WeirkeepError as error:

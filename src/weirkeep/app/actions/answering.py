@@ -105,4 +105,6 @@ def _explanation(report: ReportJson) -> Iterator[Block]:
         ("What it affects", [f"{kind}: {listed(names, 10)}." for kind, names in affected.items() if names]),
         ("What to do", [*report["steps"], *proposals]),
     ):
-        yield from [Heading(title, 3), Bullets(items)] if items else []
+        if items:
+            yield Heading(title, 3)
+            yield Bullets(items)

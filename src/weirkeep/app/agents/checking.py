@@ -23,6 +23,7 @@ from weirkeep.core.owners import PROJECT, person_of
 from weirkeep.core.wording import listed
 from weirkeep.files.document import Problem, refusal
 from weirkeep.files.shape import Place
+from weirkeep.runtime.access.users import team_names
 
 Flaw = tuple[Place, str, str]
 # The id of a draft that has never been saved.
@@ -62,7 +63,7 @@ def check_draft(project: Project, actor: Actor, text: str, of: str | None = None
     """`of` is the mention of the agent that is being edited. It stores nothing, and raises nothing for the text."""
     require(actor, Access.EDITOR, "define agents")
     before = find_to_edit(project, actor, of).agent if of else None
-    reading = read_profile(text, source)
+    reading = read_profile(text, source, before.handle if before else None)
     draft = Agent(
         before.id if before else UNSAVED, before.owner if before else person_of(actor), "draft", text, reading
     )
@@ -74,7 +75,7 @@ def check_draft(project: Project, actor: Actor, text: str, of: str | None = None
 def check_agent(project: Project, acting: Acting, more: Sequence[Flaw] = ()) -> Checked:
     reading, skills = acting.agent.reading, skills_of(project, acting)
     flaws = [*more, *_flaws(project, acting)]
-    problems = [*reading.problems, *(Problem(reading.document.origin_of(at), *said) for at, *said in flaws)]  # type: ignore[arg-type]
+    problems = [*reading.problems, *(Problem(reading.document.origin_of(at), *said) for at, *said in flaws)]
     problems += [problem for skill in skills for problem in skill.problems]
     return Checked(acting, skills, problems, [warning for skill in skills for warning in skill.warnings])
 
@@ -135,8 +136,6 @@ def _knowledge_flaws(project: Project, acting: Acting) -> Iterator[Flaw]:
 
 def _sharing_flaws(project: Project, acting: Acting, before: Agent | None) -> Iterator[Flaw]:
     """Only what is new is judged, so an owner who has left a team can still save."""
-    from weirkeep.runtime.access.users import team_names
-
     config, owner = acting.profile.team_config, acting.agent.owner
     earlier = before.profile.team_config if before else type(config)()
     if config != earlier and owner not in (person_of(acting.invoker), PROJECT):

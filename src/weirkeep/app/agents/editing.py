@@ -1,4 +1,4 @@
-"""Duplicates, archives, restores, imports and exports agents. A text never holds a secret, so none of these moves one."""
+"""Duplicates, archives, restores, imports and exports agents. A text holds no secret, so none of these moves one."""
 
 from datetime import datetime
 from itertools import count

@@ -65,7 +65,7 @@ class Verdict(BaseModel):
     runs: list[SkillView] = Field(description="Its skills by priority. A plain mention runs the first.")
 
 
-class AgentView(AgentSummary, Verdict, Profile):  # type: ignore[misc]
+class AgentView(AgentSummary, Verdict, Profile):
     """Those with whom it is only shared get the defaults in place of its settings."""
 
     credentials: dict[str, CredentialState] = Field(description="Whose each source signs in with. Never the secret.")

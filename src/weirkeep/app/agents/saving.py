@@ -33,7 +33,7 @@ def create_agent(project: Project, actor: Actor, text: str, source: str = "The a
 def save_agent(
     project: Project, actor: Actor, mention: str, text: str, *, based_on: int | None, source: str = "The agent"
 ) -> Visible:
-    """`based_on` is the revision that was edited: a change made since is a conflict. None replaces whatever is there."""
+    """`based_on` is the revision that was edited: a change made since is a conflict. None replaces any."""
     agent = find_to_edit(project, actor, mention).agent
     _require_current(agent, based_on)
     check_draft(project, actor, text, agent.id, source).require_sound()

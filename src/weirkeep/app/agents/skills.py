@@ -1,4 +1,4 @@
-"""An agent's skills as plans. A name means its own playbook, else its owner's, else the project's, else a shipped one."""
+"""An agent's skills as plans. An id means its own playbook, else its owner's, the project's, or a shipped one."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace

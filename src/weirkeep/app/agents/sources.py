@@ -58,8 +58,13 @@ def _bound(project: Project, acting: Acting, loaded: Loaded, source: DataSource)
     is_moved = bool(overrides.base_url or overrides.headers)
     # A repair of the project's connector says nothing of another address.
     loaded = loaded if is_shipped or overrides.base_url else with_overrides(project, loaded)
-    if changes := overrides.model_dump(exclude_defaults=True):
-        connection = loaded.connector.connection
+    connection, limit = loaded.connector.connection, source.permissions.rate_limit
+    changes = overrides.model_dump(exclude_defaults=True)
+    if limit.delay_between_pages > connection.rate_limit.delay_between_pages:
+        changes["rate_limit"] = connection.rate_limit.model_copy(
+            update=limit.model_dump(include={"delay_between_pages"})
+        )
+    if changes:
         connection = connection.model_copy(update=changes | {"headers": connection.headers | overrides.headers})
         connector = loaded.connector.model_copy(update={"connection": connection})
         loaded = replace(loaded, connector=connector, written=None if overrides.base_url else loaded.as_written)
@@ -69,7 +74,6 @@ def _bound(project: Project, acting: Acting, loaded: Loaded, source: DataSource)
         )
     is_unvetted = is_shipped and acting.actor.access < Access.ADMINISTRATOR
     needs_own = has_secret or is_moved or is_unvetted
-    limit = source.permissions.rate_limit
     is_shadowed = not loaded.stored and _is_shadowed(project, loaded.id)
     is_apart = needs_own or is_shipped or is_shadowed or bool(changes or limit.model_fields_set)
     binding = Binding(acting.agent.id, acting.agent.handle, limit, needs_own, is_apart, is_unvetted)

@@ -12,6 +12,7 @@ from weirkeep.app.playbooks.engine import holding
 from weirkeep.app.project import Project
 from weirkeep.core.actors import Access, Actor, require
 from weirkeep.core.errors import ConflictError, NotFoundError
+from weirkeep.core.owners import person_of
 from weirkeep.core.refs import Ref, RefKind
 
 
@@ -35,13 +36,15 @@ def reset_watermarks(project: Project, actor: Actor, playbook: str, step: str | 
     """The actor's own. The next poll then takes everything. Gives them as they were."""
     owner = owner_to_change(project, actor, "reset a watermark")
     with project.store.read() as transaction:
-        marks = list_watermarks(transaction, [owner], playbook=playbook, **({"step": step} if step else {}))
+        marks = list_watermarks(
+            transaction, {owner, person_of(actor)}, playbook=playbook, **({"step": step} if step else {})
+        )
     if not marks:
         cause = f"{playbook[:64]} has no watermark{f' at {step[:64]}' if step else ''}."
         raise NotFoundError(cause, "`weirkeep watermark list` shows those that there are.")
     for mark in marks:
-        with holding(project, polls_lease(playbook, owner, mark.watching)) as lease, lease.write() as transaction:
-            same = {"playbook": playbook, "owner": owner, "watching": mark.watching, "dry_run": False}
+        with holding(project, polls_lease(playbook, mark.owner, mark.watching)) as lease, lease.write() as transaction:
+            same = {"playbook": playbook, "owner": mark.owner, "watching": mark.watching, "dry_run": False}
             for poll in find_executions(transaction, limit=1, **same):
                 # Either would put the watermark back when it succeeds.
                 if not poll.is_over:

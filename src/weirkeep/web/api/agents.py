@@ -105,7 +105,7 @@ def export_agent(
 def duplicate_agent(caller: Editor, handle: Handle, wish: Copying | None = None) -> AgentView:
     """The copy is the caller's, with no credentials and no sharing."""
     with about_field("handle"):
-        return view_of(*caller, editing.duplicate_agent(*caller, handle, wish and wish.handle))
+        return view_of(*caller, editing.duplicate_agent(*caller, handle, wish.handle if wish else None))
 
 
 @router.post("/agents/{handle}/archive")
