@@ -1,6 +1,6 @@
 """The state's tables as they are today. A change here needs a migration; a test compares the two."""
 
-from weirkeep.store.tables import agents, chat, connectors, embeddings, executions, graph, outputs
+from weirkeep.store.tables import agents, chat, connectors, embeddings, executions, graph, outputs, teams
 from weirkeep.store.tables.access import connection_grants, credentials, sign_in_attempts, users
 from weirkeep.store.tables.alerts import alert_audiences, alert_outbox
 from weirkeep.store.tables.catalog import catalog_tables, connections, discovery_reports, table_proposals
@@ -44,5 +44,6 @@ __all__ = [
     "sign_in_attempts",
     "signals",
     "table_proposals",
+    "teams",
     "users",
 ]

@@ -25,5 +25,9 @@ teams = sa.Table(
 )
 
 team_members = sa.Table(
-    "team_members", metadata, owned_by("team", primary_key=True), owned_by("user", primary_key=True)
+    "team_members",
+    metadata,
+    owned_by("team", primary_key=True),
+    owned_by("user", primary_key=True),
+    sa.Column("is_lead", sa.Boolean, nullable=False, server_default=sa.false()),
 )
