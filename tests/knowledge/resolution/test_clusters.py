@@ -1,4 +1,5 @@
 from itertools import combinations
+from random import Random
 
 import pytest
 from hypothesis import given, settings
@@ -52,6 +53,14 @@ def test_learned_weights_merge_rightly_in_any_order(kind, least_recall):
     assert precision >= 0.99
     assert recall >= least_recall
     assert accuracy(resolved(mentions[::-1]).labels[::-1], found) == (1, 1)
+
+
+def test_columns_that_differ_in_every_row_do_not_hide_the_matches():
+    random = Random(0)
+    rows = Population().rows("person", 150)
+    noisy = [row | {f"amount {n}": str(random.randrange(10**6)) for n in range(8)} for row in rows]
+    precision, recall = accuracy(resolved(mentions_of(noisy, "person")).labels, [row["cluster"] for row in rows])
+    assert (precision, recall > 0.85) == (1, True)
 
 
 def test_households_with_no_duplicates_stay_apart():

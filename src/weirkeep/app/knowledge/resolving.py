@@ -134,7 +134,7 @@ def _mentions(table: Table, request: Request) -> list[Mention]:
         Mention(
             request.kind,
             name,
-            {columns[at]: row[at] for at in others if row[at]},
+            {columns[at]: row[at] for at in others},
             {columns[at]: row[at] for at in ids},
         )
         for name, row in zip(names_of(table, request), table.rows, strict=True)

@@ -23,8 +23,14 @@ def survey_columns(mentions: Sequence[Mention]) -> KindWeights:
     # Picked by content, so that the order of the mentions changes nothing.
     sample = nsmallest(_SAMPLE, mentions, key=_fingerprint) if len(mentions) > _SAMPLE else mentions
     names = [words(mention.name) for mention in sample]
-    ignored, exact = {}, []
-    for column in sorted(filled, key=lambda column: (-filled[column], column)):
+    places = {(place, column) for mention in sample for place, column in enumerate(mention.attributes)}
+    last_place = {column: place for place, column in sorted(places)}
+    ignored: dict[str, str] = {}
+    exact = []
+    for at, column in enumerate(sorted(filled, key=lambda column: (last_place.get(column, len(filled)), column))):
+        if at - len(ignored) >= MOST_COLUMNS:
+            ignored[column] = f"comes after the first {MOST_COLUMNS}"
+            continue
         values = [mention.attributes.get(column, "") for mention in sample]
         both = [(words(value), name) for value, name in zip(values, names, strict=True) if name and clean_value(value)]
         if sum(_repeats(value, name) for value, name in both) > 0.6 * len(both):
@@ -33,8 +39,6 @@ def survey_columns(mentions: Sequence[Mention]) -> KindWeights:
             ignored[column] = "numbers the rows"
         elif sum(_is_made_from(value, name) for value, name in both) > 0.4 * len(both):
             exact.append(column)
-    usable = [column for column in sorted(filled, key=lambda c: (-filled[c], c)) if column not in ignored]
-    ignored |= dict.fromkeys(usable[MOST_COLUMNS:], f"is not among the {MOST_COLUMNS} fullest")
     return KindWeights(ignored=ignored, exact=exact)
 
 

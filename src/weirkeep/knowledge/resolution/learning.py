@@ -16,6 +16,7 @@ from weirkeep.knowledge.resolution.weights import KindWeights
 _RANDOM_PAIRS = 60_000
 _CANDIDATE_PAIRS = 120_000
 _ROUNDS = 12
+_MOST_AGAINST_AT_FIRST = 7
 # How many pairs the defaults are worth.
 _DEFAULT_MATCHES = 15
 _DEFAULT_OTHERS = 300
@@ -47,14 +48,20 @@ class Learner:
         # Pairs grow with the square of an entity's records, so each entity gets about one vote.
         sizes = np.bincount(entities)[entities]
         votes = self._scale / np.maximum(np.minimum(sizes[self._sample[0]], sizes[self._sample[1]]) / 2, 1) ** 2
-        for _ in range(_ROUNDS):
+        for round in range(_ROUNDS):
             scorer = Scorer(self._fields, weights)
             bits = scorer.discounted(levels, self._bits(scorer, levels, chances))
-            total = scorer.total(levels, bits, scorer.prior)
+            total = scorer.total(levels, bits, scorer.prior + (self._forgiven(bits) if round < 2 else 0))
             matching = probability(total) * (total != NAMES_DIFFER)
             m = self._shares(levels, matching * votes, _DEFAULT_MATCHES, "m")
             weights = weights.model_copy(update={"m": m, "duplicates": self._duplicates(matching.sum() * self._scale)})
         return weights
+
+    def _forgiven(self, bits: Array) -> Array:
+        """Columns such as an amount differ in every match, and a few of them would hide all matches from the start."""
+        against = np.minimum(bits[self._scorer.name_parts :], 0).sum(axis=0)
+        found: Array = np.maximum(-against - _MOST_AGAINST_AT_FIRST, 0)
+        return found
 
     def _duplicates(self, matches: float) -> float:
         records = self._records + self._copies
@@ -81,7 +88,9 @@ class Learner:
         for part, field in enumerate(self._fields[1:], scorer.name_parts):
             if np.mean([bool(_DATE.fullmatch(value)) for value in field.values[:1000]]) < 0.6:
                 continue
-            close = (scorer.prior + bits[1:].sum(axis=0) - bits[part] > 5) & (levels[part] != MISSING)
+            close = (scorer.prior + self._forgiven(bits) + bits[1:].sum(axis=0) - bits[part] > 5) & (
+                levels[part] != MISSING
+            )
             same_day = levels[part, close & differ] <= Value.TYPO
             if 5 <= len(same_day) <= 0.3 * close.sum() and same_day.mean() >= 0.7:
                 return True

@@ -131,7 +131,7 @@ class Scorer:
 
     def discounted(self, levels: Array, bits: Array) -> Array:
         """Where agreement on one part tends to come with agreement on a weightier one, only what it adds counts."""
-        found = bits.copy()
+        found: Array = bits.copy()
         leading = np.where((levels != MISSING) & (levels < self._agreeing), bits, 0)
         adds = _SURNAME_ADDS - log2(1 + 2 * self.weights.relatives)
         eased = max(adds, 0) * ((levels[0] == Word.SAME) | (levels[0] == Word.NICKNAME))
@@ -157,8 +157,9 @@ class Scorer:
         return np.asarray((bits[self.name_parts :] < 1).all(axis=0))
 
     def total(self, levels: Array, bits: Array, prior: Array | float) -> Array:
-        total = prior + bits.sum(axis=0)
-        return np.where(self._names_differ(levels), np.minimum(total, NAMES_DIFFER), total)
+        total: Array = prior + bits.sum(axis=0)
+        np.minimum(total, NAMES_DIFFER, out=total, where=self._names_differ(levels))
+        return total
 
     def _names_differ(self, levels: Array) -> Array:
         """Relatives, and firms in one building, share all but a name. So no amount of the rest makes them one."""
