@@ -98,6 +98,19 @@ def up(folder, weirkeep, postgres, bench, dagster_storage, console):
         yield dagster
 
 
+def test_a_schedule_runs_and_so_does_a_monitor_that_was_added_since_the_start(up, weirkeep):
+    """First, so that the schedule is stopped after one run."""
+    tick = eventually(lambda: up.playbook_runs("minutely"), PATIENCE, "the schedule")[0]
+    location = {"repositoryLocationName": "playbooks", "repositoryName": "__repository__"}
+    find = "query($which: ScheduleSelector!) { scheduleOrError(scheduleSelector: $which) { ... on Schedule { id } } }"
+    schedule = up.ask(find, which=location | {"scheduleName": "minutely"})["scheduleOrError"]["id"]
+    up.ask("mutation($id: String!) { stopRunningSchedule(id: $id) { __typename } }", id=schedule)
+    stamped = weirkeep("execution", "show", tick["weirkeep/execution"])["outputs"]["stamp"]["results"]
+    assert stamped == [{"at": tick["weirkeep/tick"]}]
+    [poll] = eventually(lambda: up.playbook_runs("in_tray"), PATIENCE, "the monitor")
+    assert (poll["dagster/sensor_name"], poll["weirkeep/status"]) == ("in_tray", "waiting")
+
+
 def test_it_learns_and_scans_with_nobody_touching_it(up, weirkeep):
     wanted = [("bench", "pgbench_history", "freshness"), ("storage", "runs", "freshness")]
     eventually(lambda: all(up.checks().get(key) == "SUCCEEDED" for key in wanted), PATIENCE, "the first scans")
@@ -135,18 +148,6 @@ def test_the_daemon_alerts_and_applies_what_policy_approves(up, weirkeep, folder
         eventually(lambda: "pgbench_accounts" in alerted_roots(), PATIENCE, "the alert")
         assert "pgbench_branches" not in alerted_roots()
         (folder / "weirkeep.yaml").unlink()
-
-
-def test_a_schedule_runs_and_so_does_a_monitor_that_was_added_since_the_start(up, weirkeep):
-    tick = eventually(lambda: up.playbook_runs("minutely"), PATIENCE, "the schedule")[0]
-    location = {"repositoryLocationName": "playbooks", "repositoryName": "__repository__"}
-    find = "query($which: ScheduleSelector!) { scheduleOrError(scheduleSelector: $which) { ... on Schedule { id } } }"
-    schedule = up.ask(find, which=location | {"scheduleName": "minutely"})["scheduleOrError"]["id"]
-    up.ask("mutation($id: String!) { stopRunningSchedule(id: $id) { __typename } }", id=schedule)
-    stamped = weirkeep("execution", "show", tick["weirkeep/execution"])["outputs"]["stamp"]["results"]
-    assert stamped == [{"at": tick["weirkeep/tick"]}]
-    [poll] = eventually(lambda: up.playbook_runs("in_tray"), PATIENCE, "the monitor")
-    assert (poll["dagster/sensor_name"], poll["weirkeep/status"]) == ("in_tray", "waiting")
 
 
 def test_the_api_asks_for_a_run_and_the_two_link_to_each_other(up, weirkeep, console):
