@@ -50,7 +50,7 @@ def test_its_model_prompt_and_rounds_are_its_own(lab):
     assert lab.call("ann", inputs={"query": "Who buys?"}).status == "succeeded"
     first, last = lab.model.requests
     assert (first.body["model"], first.messages[0]["content"][:16]) == ("larger", "Answer in Welsh.")
-    assert (offered(first), last.body["tool_choice"]) == (["find_orders", "shop_echo"], "none")
+    assert (offered(first), last.body["tool_choice"]) == (["find_orders", "shop_echo", "query_journal"], "none")
     assert (last.tool_results[0]["count"], "no tool named" in last.tool_results[1]["error"]) == (3, True)
     assert lab.project.settings.model.name != "larger"
 

@@ -1,3 +1,6 @@
+import re
+from pathlib import Path
+
 import pytest
 
 from tests.support.agents import profile
@@ -92,3 +95,11 @@ def test_a_model_that_has_read_private_data_reaches_no_other_agents_hosts(desk):
             endings[to] = desk.call("ann", f"to-{to}")
         assert ["has read private data" in (each.message or "") for each in endings.values()] == [True, True, False]
         assert (other.requests, desk.last_query) == ([], {"text": "the private rows"})
+
+
+def test_the_manuals_agents_work(desk):
+    manual = (Path(__file__).parents[2] / "docs/chat.md").read_text()
+    for text in re.findall(r"```yaml\n(.*?)```", manual, re.DOTALL):
+        desk.agent("ann", text)
+    assert desk.say("ann", "orders of Zenith").status == desk.say("ann", "@manager").status == "succeeded"
+    assert "Acme has 3 large orders." in desk.journal("ann", "manager")[0].lines

@@ -40,6 +40,12 @@ def test_small_talk_runs_nothing_again(desk):
     assert desk.say("ann", "again").status == "succeeded"
 
 
+def test_a_question_that_names_nobodys_work_is_a_task_for_an_agent_that_takes_any(desk):
+    desk.agent("ann")
+    asked = [desk.say("ann", f"@{each} Any problems today?") for each in ("clerk", "on-call")]
+    assert [each.status for each in asked] == [None, "succeeded"]
+
+
 def test_triggers_are_opt_in_and_their_slots_fill_inputs(desk):
     desk.agent("ann", profile(BY_BUYER, head=TAKES))
     assert "@clerk" in desk.say("ann", "What did Acme Ltd order?").reply

@@ -77,7 +77,7 @@ class Toolbox:
         tools = {name: self._tool(name) for name in (*self._endpoints, *names)}
         if not (found := {name: tool for name, tool in tools.items() if not self._objection(tool)}):
             raise InvalidInputError("The agent has no tool to research with.", "Give it data_sources or tool_packs.")
-        return found
+        return found | {"query_journal": self._tool("query_journal")}
 
     def _nearest(self, tools: Tools, question: str) -> Tools:
         if not self._step.agent or len(tools) <= MOST_OFFERED:

@@ -23,9 +23,9 @@ from weirkeep.core.errors import InvalidInputError
 
 _INSTRUCTIONS = """\
 A person has written `message` to start `task`. In `inputs`, give the value that the message states for each of the \
-`wanted` inputs, with dates as YYYY-MM-DD counted from `now`. Leave out any that it does not state, and invent nothing. \
-`earlier` has the values of the request that it follows: give only those that change, and write a question that \
-follows an earlier one so that it stands alone."""
+`wanted` inputs, with dates as YYYY-MM-DD counted from `now`. Leave out any that it does not state, and invent \
+nothing. `earlier` has the values of the request that it follows: give only those that change, and write a question \
+that follows an earlier one so that it stands alone."""
 
 
 class _Filled(BaseModel):
@@ -70,7 +70,7 @@ class Filler:
         free = [each for each in wanted if _plain(each.name) not in map(_plain, slots)]
         free.sort(key=lambda each: (sort_of(each) not in (Sort.TEXT, Sort.QUESTION), not each.is_needed))
         filled = {name: by_name.get(_plain(name)) or (free.pop(0) if free else None) for name in slots}
-        values = {}
+        values: dict[str, Any] = {}
         for name, target in filled.items():
             text = slots[name]
             if name == match.open_slot and target:

@@ -31,9 +31,9 @@ MOST_HAND_OVERS = 3
 def hand_over(step: StepContext, asked: HandOver) -> HandedOver:
     name = f"@{asked.agent.removeprefix('@')}"
     called = begin_call(step, partial(_callee, step, asked))
-    remark(step, f"Handed {called.plan.name} over to {name}, as {called.id}.")
+    remark(step, said := f"Handed {called.plan.name} over to {name}, as {called.id}.")
     stored = finish_call(step, called, name)
-    step.note(f"Handed {called.plan.name} over to {name}, as {called.id}.")
+    step.note(said)
     last = result_step(stored)
     return HandedOver.model_construct(
         execution_id=called.id,

@@ -58,7 +58,7 @@ def subject_of(text: str, own_words: Collection[str]) -> tuple[str, bool]:
     `own_words` are the stems by which the skill describes itself. Past the first word, a capital keeps a word.
     """
     words, start, last = text.split(), 0, ""
-    for start, word in enumerate([*words, ""]):  # noqa: B007
+    for start, word in enumerate([*words, ""]):
         plain = word.strip(_PUNCTUATION).lower()
         following = words[start + 1] if start + 1 < len(words) else ""
         is_in_a_name = word[:1].isupper() and (start > 0 or following[:1].isupper()) and plain not in ("i", "i'd")

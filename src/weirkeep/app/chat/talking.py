@@ -19,6 +19,7 @@ from weirkeep.app.chat.filling import Filler
 from weirkeep.app.chat.people import zone_of
 from weirkeep.app.chat.quantities import Sort, sort_of
 from weirkeep.app.chat.taking import Taken
+from weirkeep.app.chat.triggers import best_match
 from weirkeep.app.journal.answering import answer
 from weirkeep.app.journal.questions import Question, read_follow_up, read_question
 from weirkeep.app.journal.reading import Journal
@@ -97,11 +98,18 @@ class _Hearing:
     def _question(self) -> tuple[Question, list[str]] | None:
         text, before = self.meant.text, self.memory.asked_of_journal
         if question := read_question(text, self.now):
-            return question, [text]
+            return None if question.is_doubtful and self._could_be_its_task() else (question, [text])
         question = read_question(before[0], self.now) if before else None
         for each in (*before[1:], text):
             question = question and read_follow_up(each, question, self.now)
         return (question, [*before, text]) if question else None
+
+    def _could_be_its_task(self) -> bool:
+        acting, skills = open_agent(self.project, self.actor, self.meant.agent.mention)
+        plans = [each.plan for each in skills if each.plan]
+        triggers = [*acting.profile.triggers, *(phrase for plan in plans for phrase in plan.triggers)]
+        takes_any = any(sort_of(each) is Sort.QUESTION for plan in plans for each in plan.inputs)
+        return takes_any or best_match(triggers, self.meant.text) is not None
 
     def _small_talk(self) -> str | None:
         """Neither "thanks" nor "yes" runs anything again, and only a decision on what was shown passes a gate."""
@@ -121,10 +129,10 @@ class _Hearing:
         skill = skill or skill_named(skills, None)
         plan = skill.checked()
         known = {each.name: memory.inputs[each.name] for each in plan.inputs if each.name in memory.inputs}
-        filler = Filler(
-            self.project, acting, plan, self.now, memory.missing if is_answer else (), known if follows else {}
-        )
-        taken = filler.fill(text)
+        # With a mention it is a sentence, from which a name still has to be picked.
+        texts = [each.name for each in plan.inputs if sort_of(each) is Sort.TEXT and not self.meant.is_implied]
+        asked = [name for name in memory.missing if is_answer and name not in texts]
+        taken = Filler(self.project, acting, plan, self.now, asked, known if follows else {}).fill(text)
         is_idle = not (taken.values or taken.left_over or phrases.repeats(text) or fitting)
         if self.meant.is_implied and is_idle and skill is last and not is_answer:
             return Outcome(prompts.nothing_new(plan))
@@ -132,7 +140,7 @@ class _Hearing:
 
     def _started(self, acting: Acting, skill: Skill, given: dict[str, Any]) -> Outcome:
         plan, inputs = skill.checked(), {name: value for name, value in given.items() if value is not None}
-        has_memory = any(each.name == CONVERSATION and each.name not in inputs for each in plan.inputs)
+        has_memory = any(each.name == CONVERSATION and each.is_list and each.name not in inputs for each in plan.inputs)
         questions = {CONVERSATION: list(self._earlier_questions())[::-1]} if has_memory else {}
         try:
             start = prepare(self.project, acting.actor, plan, inputs | questions, agent=acting)
@@ -155,7 +163,7 @@ class _Hearing:
 
 
 def _kept(plan: Plan, known: dict[str, Any], taken: Taken, *, follows: bool) -> dict[str, Any]:
-    """A follow-up keeps all earlier inputs. A new request that gives some keeps only those that it would be asked for."""
+    """A follow-up keeps all earlier inputs. A new request that gives some keeps only those that are needed."""
     by_name = {each.name: each for each in plan.inputs}
     if taken.left_over:
         # It names something new, so it is safer to ask than to run for the old name.

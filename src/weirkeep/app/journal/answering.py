@@ -79,8 +79,10 @@ def _tally(journal: Journal, search: Search, question: Question, runs: str) -> s
             totals.update(each.records)
         by_step = listed([f"{step} gave {counted(count, 'record')}" for step, count in totals.items()], 20)
         return f"In {runs}, {by_step or 'no step gave records'}."
-    endings = ", ".join(f"{count:,} {status}" for status, count in Counter(s for s, _ in every).most_common())
-    return f"My journal has {runs}" + ("." if question.status else f": {endings}.")
+    endings = Counter(status for status, _ in every).most_common()
+    if question.status or (len(endings) == 1 and question.kind != "runs"):
+        return f"My journal has {runs}."
+    return f"My journal has {runs}: {', '.join(f'{count:,} {status}' for status, count in endings)}."
 
 
 def _entry(entry: JournalEntry, now: datetime) -> Iterator[Block]:

@@ -28,33 +28,42 @@ _PADDING = re.compile(
 )
 _GOES_ON = re.compile(
     r"(?i)(?:,|\b(?:and|then|but|now))\s+(?:then |now |also |please )*"
-    r"(?:run|rerun|redo|do (?:it|that)|fetch|search|look|find|send|e-?mail|save|export|update|refresh|investigate|post) "
+    r"(?:run|rerun|redo|do (?:it|that)|fetch|search|look|find|send|e-?mail|save|export|update|refresh|investigate) "
 )
 _RUN = r"(?:run|execution|job|task|poll|attempt)"
 _HOW = r"(?:(?:last|latest|most recent|previous|recent|past|first|successful|failed|good|completed|scheduled) )"
-_RECORD = rf"(?:(?:work )?(?:journal|log)(?: entries)?|activity|activities|history|work|day|findings|failures|errors|{_RUN}s?)"
+_RECORD = rf"(?:(?:work )?(?:journal|log)(?: entries)?|activity|history|work|day|findings|failures|errors|{_RUN}s?)"
 _PARTICIPLE = r"(?:\w+ed|been|done|found|run|seen|written|made|sent|read|learnt|got done|had|come|dug|taken|put|built)"
 _ASKING = (
     r"(?:what|which|when|where|why|who|how|anything|everything|all|any|whether|if|the last time|is there anything)"
 )
+_ABOUT = r"(?P<rest> (?:about|on|regarding|for) .+)?"
 _NOT_WORK = r"(?!(?:know|mean|say|hear|want|need|think|understand)\b)"
 _FORMS = tuple(
     re.compile(f"(?i){pattern}")
     for pattern in (
         rf"(?P<lead>{_ASKING}\b(?: [\w'-]+){{0,4}}? )?(?:did you (?:last |first |just )?{_NOT_WORK}(?P<verb>\w+)"
         rf"|have you (?:last |just )?(?P<done>{_PARTICIPLE})|were you (?P<doing>\w+ing|up to))\b(?P<rest>.*)",
-        rf"(?P<lead>{_ASKING}\b(?: (?:else|that|of|what|was|is|the|last|first|time|times|many|\w+s)){{0,4}} )"
+        rf"(?P<lead>{_ASKING}\b(?: (?:else|that|of|what|was|is|the|last|latest|first|time|many|\w+s)){{0,4}} )"
         rf"you (?:have |had )?(?:last |first )?(?!need\b)(?P<verb>did|ran|saw|wrote|{_PARTICIPLE})\b(?P<rest>.*)",
         rf"(?:(?:when|what time|what|how|why|how many|which|how long ago)(?: (?:was|were|is|are|did|of|happened))*"
-        rf"(?: (?:in|on|during))?(?: the (?:results?|outcome|status) of)? |did |was |were |have |has |any of |anything in |what does )?"
+        rf"(?: (?:in|on|during))?(?: the (?:results?|outcome|status) of)? "
+        r"|did |was |were |have |has |any of |anything in |what does )?"
         rf"(?:all )?(?:your {_HOW}*{_RECORD}|(?:the )?{_HOW}+(?:run|execution)s?)"
-        r"(?: (?:go|been|end|finish|happen|succeed(?:ed)?|fail(?:ed)?|work|find|do|say|successful(?:ly)?|ok|okay|take))*"
-        r"(?P<rest> (?:about|on|regarding|for) .+)?",
-        r"(?:the )?(?:work )?journal|(?:recent )?activity|status(?: update| report)?",
-        rf"(?:did|has) anything (?:fail|failed|go wrong|gone wrong)|what (?:failed|went wrong)|why did it fail"
-        rf"|(?:(?:were there|have there been) )?any (?:failures|failed {_RUN}s)|when did it last (?:run|succeed|fail)"
-        r"|how many (?:successful |failed )?(?:runs|executions)(?: (?:were there|failed|succeeded|have failed))?",
+        r"(?: (?:go|been|end|finish|happen|succeed(?:ed)?|fail(?:ed)?|work|find|do|say|successful(?:ly)?"
+        r"|ok|okay|take))*"
+        rf"{_ABOUT}",
+        r"(?:the )?(?:work )?journal|what are you (?:working on|doing)|what is your status|when did it last \w+",
+        rf"(?:what(?: is| do you have| does)?|anything|search|look)(?: in)? (?:your|the work) journal(?: say)?{_ABOUT}",
     )
+)
+# They do not say whose work is meant.
+_DOUBTFUL = re.compile(
+    rf"(?i)(?:recent )?activity|status(?: update| report)?|(?:did|has) anything (?:fail|failed|go wrong|gone wrong)"
+    rf"|what (?:failed|went wrong|happened|has happened|has been done|was done|got done)|why did it fail"
+    rf"|(?:(?:were there|have there been) )?any (?:failures|errors|problems|failed {_RUN}s)|anything to report"
+    rf"|any (?:findings|updates?){_ABOUT}"
+    r"|how many (?:successful |failed )?(?:runs|executions)(?: (?:were there|failed|succeeded|have failed))?"
 )
 _TOPIC = re.compile(r"(?i)\b(?:about|regarding|concerning|related to|relating to|involving|into|on|for|up on)\s+(.+)")
 _FINDING = re.compile(
@@ -75,6 +84,8 @@ class Question:
     span: Span
     topic: str = ""
     status: Literal["succeeded", "failed"] | None = None
+    # It could also be a task, for an agent that takes any question.
+    is_doubtful: bool = False
 
 
 def read_question(message: str, now: datetime) -> Question | None:
@@ -103,8 +114,8 @@ def read_follow_up(message: str, earlier: Question, now: datetime) -> Question |
 def _read(sentence: str, now: datetime) -> Question | None:
     span, text = span_in(re.sub(r"(?i)\b(today|yesterday|week)'s\b", r"your \1", sentence), now)
     text = " ".join(_PADDING.sub("", " ".join(text.split())).split()).strip(" ,")
-    text = _TELL.sub("", text)
-    if not (found := next(filter(None, (form.fullmatch(text) for form in _FORMS)), None)):
+    text = _TELL.sub("", re.sub(r"(?i)\b(?:(ha)s|(did)) th(?:e|is) agent\b", _as_you, text))
+    if not (found := next(filter(None, (form.fullmatch(text) for form in (*_FORMS, _DOUBTFUL))), None)):
         return None
     parts = {name: value or "" for name, value in found.groupdict().items()}
     topic = _topic(parts.get("rest", ""), parts.get("verb", "") + parts.get("done", ""))
@@ -113,7 +124,11 @@ def _read(sentence: str, now: datetime) -> Question | None:
     # "Did your last run fail?" is about the last run, however it went.
     said = re.split(r"(?i)\b(?:run|execution)\b", frame)[0] if re.match(r"(?i)(did|was|has) .*last", frame) else frame
     status = "failed" if _FAILING.search(said) else "succeeded" if _SUCCEEDING.search(said) else None
-    return Question(kind, span, "" if kind == "entities" else topic, status)  # type: ignore[arg-type]
+    return Question(kind, span, "" if kind == "entities" else topic, status, found.re is _DOUBTFUL)  # type: ignore[arg-type]
+
+
+def _as_you(found: re.Match[str]) -> str:
+    return "have you" if found[1] else "did you"
 
 
 def _topic(rest: str, verb: str) -> str:

@@ -71,7 +71,7 @@ class Journal:
         """Of every entry that fits, each with its status."""
         with self.project.store.read() as transaction:
             rows = transaction.execute(self._query(search, entries.c.status, entries.c.figures)).all()
-        return [(status, Figures(**figures)) for status, figures in rows]
+        return [(row.status, Figures(**row.figures)) for row in rows]
 
     @property
     def days(self) -> int:

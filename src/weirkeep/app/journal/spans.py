@@ -86,8 +86,8 @@ def _by_the_clock(text: str, now: datetime) -> Iterator[_Found]:
         if unit in ("minute", "hour"):
             yield *found.span(), now.astimezone(UTC) - timedelta(**{f"{unit}s": count}), None
         else:
-            day = moved(now.date(), -min(count, 1000), unit)
-            yield *found.span(), datetime.combine(day, now.timetz()), None
+            first = moved(now.date(), -min(count, 1000), unit)
+            yield *found.span(), datetime.combine(first, now.timetz()), None
 
 
 def _by_the_calendar(text: str, now: datetime) -> Iterator[_Found]:

@@ -55,8 +55,8 @@ def lines_of(stored: Stored, level: str) -> Iterator[str]:
     for step in execution.plan.steps:
         if (state := stored.states.get(step.name)) and (depth or state.status is not StepStatus.SKIPPED):
             yield from _of_step(stored, step, state, depth)
-    if (step := result_step(stored)) and not step.writes:
-        yield from _findings(stored.output_of(step.name))[: _MOST_FINDINGS[depth]]
+    if (last := result_step(stored)) and not last.writes:
+        yield from _findings(stored.output_of(last.name))[: _MOST_FINDINGS[depth]]
     if execution.message:
         yield execution.message
 

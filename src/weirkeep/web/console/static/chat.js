@@ -76,10 +76,15 @@ for (const form of document.querySelectorAll("[data-chat]")) {
     });
   }
 
-  const showLatest = () => document.querySelector(".turn:last-child")?.scrollIntoView();
   box.value ||= sessionStorage.getItem(draft) ?? "";
   box.setSelectionRange(box.value.length, box.value.length);
   box.focus({ preventScroll: true });
-  showLatest();
-  document.addEventListener("htmx:afterSettle", ({ target }) => target.matches(".turn:last-child") && showLatest());
+
+  // The latest answer stays in view while it grows, until the reader goes elsewhere.
+  const following = new ResizeObserver(() => {
+    document.querySelector(".turn:last-child")?.scrollIntoView();
+    document.querySelector(".turn:last-child .decision")?.scrollIntoView({ block: "nearest" });
+  });
+  for (const turns of document.querySelectorAll(".turns")) following.observe(turns);
+  for (const type of ["wheel", "touchmove", "pointerdown"]) addEventListener(type, () => following.disconnect(), { passive: true });
 }
