@@ -90,7 +90,7 @@ def is_empty(node: yaml.Node) -> bool:
 
 
 def compose(text: str, source: str) -> yaml.Node | None:
-    text = _without_stray_spaces(text)
+    text = without_stray_spaces(text)
     try:
         documents = [node for node in _documents(text) if not is_empty(node)]
     except _LimitError as error:
@@ -107,7 +107,7 @@ def compose(text: str, source: str) -> yaml.Node | None:
     return documents[0] if documents else None
 
 
-def _without_stray_spaces(text: str) -> str:
+def without_stray_spaces(text: str) -> str:
     """Tabs and pasted no-break spaces are harmless where they only separate, though PyYAML stumbles on them."""
     if re.search(r"[:-]\s+[|>][-+\d]*\s*(#.*)?$", text, re.MULTILINE):
         return text  # Inside a block of text they are content.

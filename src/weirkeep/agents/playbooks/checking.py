@@ -38,7 +38,7 @@ def check_playbook(
     defaults: Mapping[str, Any] | None = None,
 ) -> Checked:
     """`name` is its id unless it gives one. An agent adds outputs and defaults. Raises a `RefusedDocumentError`."""
-    written, steps, malformed = _sound_parts(document.data)
+    written, steps, malformed = sound_parts(document.data)
     for output, place in [(written.output, ("output",)), (written.output_config, ("output_config",)), *further]:
         if output:
             taken = {name for each in steps for name in (each.step.name, each.step.output_key or "")}
@@ -89,7 +89,7 @@ def _with_default(declared: Input, defaults: Mapping[str, Any]) -> Input:
     return declared.model_copy(update={"default": defaults.get(declared.name, declared.default)})
 
 
-def _sound_parts(data: Any) -> tuple[Playbook, list[Wired], list[tuple[str, int]]]:
+def sound_parts(data: Any) -> tuple[Playbook, list[Wired], list[tuple[str, int]]]:
     """Whatever is well-formed, so that one typo does not hide the rest. A malformed step keeps its names."""
     data = data if isinstance(data, dict) else {}
     sound: dict[str, Any] = {"steps": [{"name": "none"}]}
