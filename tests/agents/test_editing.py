@@ -70,8 +70,9 @@ def test_an_agents_life_by_command(office, cli, monkeypatch):
 def test_a_broken_file_fails_alone_and_a_stored_revision_takes_a_files_place(office, cli):
     office.write("agents/Order Clerk.yaml", profile().replace("handle: clerk", "name: From the file"))
     office.write("agents/bad.yaml", "name: [")
+    office.write("agents/empty.yaml", "")
     checked = cli("agent", "check")
-    assert (checked.status, "@bad:1" in checked.out, "5 of 6 agents" in checked.out) == (2, True, True)
+    assert (checked.status, "@bad:1" in checked.out, "5 of 7 agents" in checked.out) == (2, True, True)
     assert cli("agent", "check", "agents/Order Clerk.yaml").status == 0
     before = cli("agent", "show", "order-clerk", "--json").json
     office.write("new.yaml", profile(handle="order-clerk", name="Stored"))

@@ -66,6 +66,7 @@ def test_of_many_tools_it_is_offered_the_nearest(lab):
     assert "Done." in lab.call("ann", inputs={"query": "How much rainfall did Bergen have?"}).reply
     names = offered(lab.model.requests[0])
     assert (names[0], len(names)) == ("wide_zz", MOST_OFFERED)
+    assert {"ask", "search_web"} < set(names)
 
 
 def test_it_shows_its_model_no_file_unless_granted(lab):

@@ -101,7 +101,8 @@ def export(
     if as_json:
         print_json(found.model_dump())
     else:
-        sys.stdout.write(found.yaml)
+        # As UTF-8 whatever the terminal's encoding, since it goes into a file.
+        sys.stdout.buffer.write(found.yaml.encode())
 
 
 @app.command()

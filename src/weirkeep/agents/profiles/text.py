@@ -42,6 +42,8 @@ def read_profile(text: str, source: str, handle: str | None = None) -> Reading:
         document = parse_document(text, source, WrittenProfile)
     except RefusedDocumentError as error:
         return Reading(_sound({}, handle), Document({}, {(): Origin(source)}), tuple(error.problems))
+    if document.data == {}:
+        return unreadable(source, "It is empty.", "Give it a handle and a playbook.", handle)
     document.origins = {place: _placed(origin, place) for place, origin in document.origins.items()}
     if handle and isinstance(document.data, dict):
         document.data.setdefault("handle", handle)

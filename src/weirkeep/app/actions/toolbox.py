@@ -25,6 +25,8 @@ from weirkeep.runtime.tools import Effect, Tool, ToolRegistry
 
 # Past this many, an agent's model is offered those that are nearest to its question.
 MOST_OFFERED = 16
+# These take a question on any subject, so their descriptions are like none. They are offered wherever granted.
+_GENERAL = ("ask", "search_web", "fetch_page", "search_documents", "search_knowledge_graph", "list_incidents")
 Tools = dict[str, Tool[Any, Any]]
 
 
@@ -85,7 +87,9 @@ class Toolbox:
         from weirkeep.app.agents.searching import nearest
 
         texts = {name: " ".join([tool.description, *tool.takes.model_fields]) for name, tool in tools.items()}
-        names = nearest(self._step.project, question, texts, MOST_OFFERED)
+        ranked = nearest(self._step.project, question, texts, len(texts))
+        chosen = sorted(ranked, key=lambda name: name not in _GENERAL)[:MOST_OFFERED]
+        names = [name for name in ranked if name in chosen]
         self._step.note(f"Of {len(tools):,} tools, the model was offered the nearest: {listed(names, MOST_OFFERED)}.")
         return {name: tools[name] for name in names}
 

@@ -12,6 +12,7 @@ from weirkeep.core.errors import WeirkeepError
 from weirkeep.core.semantic_settings import EmbeddingSettings
 from weirkeep.llm.embeddings import Embedder, open_embedder
 from weirkeep.semantic.retrieval.documents import Document
+from weirkeep.semantic.retrieval.ranking import WEIGHTS
 from weirkeep.semantic.retrieval.shelf import Shelf
 from weirkeep.semantic.retrieval.stored import StoredVectors
 from weirkeep.semantic.retrieval.vocabulary import Vocabulary
@@ -38,7 +39,7 @@ def nearest(project: Project, question: str, texts: Mapping[str, str], most: int
             vocabulary.take_vectors(vectors[: len(vocabulary.words)])
             shelf.vectors, query = vectors[len(vocabulary.words) :], vocabulary.read(question, embedder)
     evidence = shelf.evidence(query)
-    scores = evidence.bm25 + evidence.coverage + evidence.likeness + evidence.title / 2
+    scores = evidence.coverage + sum(WEIGHTS[name] * getattr(evidence, name) for name in ("bm25", "likeness", "title"))
     return [shelf.names[at] for at in (-scores).argsort(kind="stable")[:most]]
 
 
