@@ -29,6 +29,7 @@ FOR_ADMINISTRATORS = r"""
 FOR_VIEWERS = r"""
     \w+\ (/api/v1|/settings)/tokens.* | POST\ /settings/password | POST\ /sign-out | POST\ /api/v1/lineage/parse
   | POST\ /api/v1/workspace/query | POST\ /notifications/seen
+  | \w+\ /api/v1/chat.* | POST\ /chat(/\{\w+\}(/delete)?)? | POST\ /settings/timezone
   | POST\ /api/v1/semantic/(query|validate|context|ask) | POST\ /semantic/(ask|validate)
 """
 FOR_EDITORS = r"GET\ (/new-connector|/playbook-check|.*/connectors/\{\w+\}/(yaml|patch|edit))"
