@@ -31,6 +31,7 @@ FOR_VIEWERS = r"""
   | POST\ /api/v1/workspace/query | POST\ /notifications/seen
   | \w+\ /api/v1/chat.* | POST\ /chat(/\{\w+\}(/delete)?)? | POST\ /settings/timezone
   | POST\ /api/v1/semantic/(query|validate|context|ask) | POST\ /semantic/(ask|validate)
+  | POST\ (/api/v1)?/teams/.*/(leave|files|posts?)
 """
 FOR_EDITORS = r"GET\ (/new-connector|/playbook-check|.*/connectors/\{\w+\}/(yaml|patch|edit))"
 

@@ -3,7 +3,7 @@
 from weirkeep.app.project import Project
 from weirkeep.core.actors import Access, Actor, require
 from weirkeep.core.errors import ForbiddenError
-from weirkeep.core.owners import PROJECT, owner_of
+from weirkeep.core.owners import PROJECT, TEAM, owner_of
 
 
 def may_read(project: Project, actor: Actor, owner: str) -> bool:
@@ -11,6 +11,8 @@ def may_read(project: Project, actor: Actor, owner: str) -> bool:
         return False
     if actor.access >= Access.ADMINISTRATOR or owner == owner_of(actor):
         return True
+    if owner.startswith(TEAM):
+        return owner.removeprefix(TEAM) in actor.teams
     return owner == PROJECT and actor.access >= Access.of(project.settings.console.project_data_role)
 
 
@@ -24,7 +26,8 @@ def readable_owners(project: Project, actor: Actor) -> list[str] | None:
         return [owner for owner in sorted(actor.only_owners) if may_read(project, actor, owner)]
     if actor.access >= Access.ADMINISTRATOR:
         return None
-    return [owner for owner in (owner_of(actor), PROJECT) if may_read(project, actor, owner)]
+    teams = (TEAM + name for name in sorted(actor.teams))
+    return [owner for owner in (owner_of(actor), PROJECT, *teams) if may_read(project, actor, owner)]
 
 
 def inbox_owners(project: Project, actor: Actor) -> list[str] | None:

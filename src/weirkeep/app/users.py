@@ -64,13 +64,21 @@ def set_role(project: Project, actor: Actor, name: str, access: Access) -> User:
 
 
 def remove_user(project: Project, actor: Actor, name: str) -> User:
-    """With their tokens and sessions."""
+    """With their tokens, sessions and conversations. All else of theirs is left to administrators."""
+    from weirkeep.app.agents.saving import end_lapsed
+    from weirkeep.app.retiring import retire_owner
+    from weirkeep.app.teams.activity import log_activity
+
     require(actor, Access.ADMINISTRATOR, "remove a user")
     with project.store.write() as transaction:
         user = stored.get_user(transaction, name)
         _keep_an_administrator(transaction, user)
         stored.delete_user(transaction, user)
         project.audit(transaction, actor, "user.removed", user.ref, f"Removed {user.name}.")
+        for team in user.teams:
+            log_activity(project, transaction, team, actor, "member.removed", f"{user.name} is no longer a user.")
+        retire_owner(project, transaction, f"user:{user.name}")
+    end_lapsed(project)
     return user
 
 

@@ -30,6 +30,7 @@ from weirkeep.cli import (
     semantic_context,
     semantic_query,
     tables,
+    teams,
     tools,
     users,
     workspace,
@@ -63,6 +64,7 @@ app.add_typer(executions.execution_app, name="execution")
 app.add_typer(playbooks.watermark_app, name="watermark")
 app.add_typer(agents.app, name="agent")
 app.add_typer(chat.app)
+app.add_typer(teams.app, name="team")
 app.add_typer(workspace.app, name="workspace")
 app.add_typer(documents.app)
 app.add_typer(documents.documents_app, name="documents")

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 
 from weirkeep.connectors.errors import CallError, Fault
 from weirkeep.connectors.library import Loaded
@@ -28,6 +29,16 @@ def has_own_secret(transaction: Transaction, connector: str, agent: str) -> bool
 
 def forget_own_secrets(transaction: Transaction, agent: str, but: Collection[str]) -> None:
     transaction.execute(table.delete().filter_by(owner=f"agent:{agent}").where(table.c.connector.not_in(but)))
+
+
+def pass_secrets(transaction: Transaction, vault: Vault, owner: str, successor: str) -> None:
+    """With the owner's connectors, which stay bound to the same hosts."""
+    for row in transaction.execute(table.delete().filter_by(owner=owner).returning(table)).all():
+        with suppress(InvalidInputError):
+            opened = json.loads(vault.decrypt(row.sealed))
+            opened["binding"] = [successor if (at, e) == (1, owner) else e for at, e in enumerate(opened["binding"])]
+            sealed = vault.encrypt(json.dumps(opened))
+            upsert(transaction, table, [{"connector": row.connector, "owner": successor, "sealed": sealed}])
 
 
 def find_secret(

@@ -5,8 +5,9 @@ import re
 
 from weirkeep.core.actors import COMMAND_LINE, DAGSTER, Access, Actor
 
-# Everything that administrators, the command line and Dagster make. Any other owner is `user:NAME`.
+# Everything that administrators, the command line and Dagster make. Any other owner is `user:NAME` or `team:NAME`.
 PROJECT = "project"
+TEAM = "team:"
 
 
 def owner_of(actor: Actor) -> str:

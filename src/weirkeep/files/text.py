@@ -1,5 +1,6 @@
 """Text as editors and spreadsheets save it, in any common encoding and with any line ending."""
 
+import io
 import os
 import re
 from collections.abc import Iterable, Iterator
@@ -47,8 +48,14 @@ def read_text(path: Path | str, *, most_bytes: int) -> str:
     if max(size, len(data)) > most_bytes:
         limit = f"{most_bytes / 1e6:g} MB" if most_bytes >= 1e6 else f"{most_bytes:,} bytes"
         raise InvalidInputError(f"{path} is larger than the limit of {limit}.", "Shorten it or split it.")
-    text = Decoder(Source(str(path), file), data, guess=True).decode(data, final=True)
-    return "".join(_tidied([text], str(path)))
+    return text_in(data, str(path))
+
+
+def text_in(data: bytes, name: str) -> str:
+    """As `read_text` would give it, were it a file."""
+    _refuse_binary_format(data[:_SAMPLE_BYTES], name)
+    text = Decoder(Source(name, io.BytesIO(data)), data, guess=True).decode(data, final=True)
+    return "".join(_tidied([text], name))
 
 
 def stream_text(source: Source, start: bytes = b"") -> Iterator[str]:

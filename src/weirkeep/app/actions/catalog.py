@@ -12,6 +12,10 @@ _FAMILIES: dict[str, tuple[str, ...]] = {
     "fetching": ("call_connector",),
     "steering": ("run_playbook", "hand_over", "set_monitor_watermark"),
     "journaling": ("query_journal", "write_journal_entry"),
+    "teaming": (
+        *("search_team_files", "read_team_file", "search_team_posts"),
+        *("write_team_post", "summarize_team_thread", "detect_new_team_posts"),
+    ),
     "asking": SEMANTIC_TOOLS,
     "answering": ("ask", "explain_incidents"),
     "browsing": WEB_TOOLS,

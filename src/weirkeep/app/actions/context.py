@@ -9,7 +9,7 @@ from weirkeep.agents.executions.exposure import Exposure
 from weirkeep.agents.values import Origin
 from weirkeep.app.project import Project
 from weirkeep.core.actors import Actor
-from weirkeep.core.owners import owner_of
+from weirkeep.core.owners import PROJECT, TEAM, owner_of, person_of
 
 if TYPE_CHECKING:
     from weirkeep.app.agents.acting import Acting
@@ -66,8 +66,11 @@ class StepContext:
 
     @property
     def namespaces(self) -> Sequence[str]:
-        """Those of the graph that it reads unless it names one."""
-        return (self.agent and self.agent.profile.knowledge_config.graph_namespaces) or [self.owner]
+        """Those of the graph that it reads unless it names one. A team's only for an invoker who is in it."""
+        named = self.agent.profile.knowledge_config.graph_namespaces if self.agent else ()
+        if self.agent and person_of(invoker := self.agent.invoker) != PROJECT:
+            named = tuple(e for e in named if not e.startswith(TEAM) or e.removeprefix(TEAM) in invoker.teams)
+        return named or [self.owner]
 
     @property
     def graph_reader(self) -> Actor:

@@ -13,6 +13,7 @@ from weirkeep.app.agents.directory import Visible, find_agent, find_to_edit
 from weirkeep.app.playbooks.engine import advance
 from weirkeep.app.playbooks.steering import carry_on
 from weirkeep.app.project import Project
+from weirkeep.app.teams.levels import log_sharing
 from weirkeep.connectors.secrets import forget_own_secrets
 from weirkeep.core.actors import Actor
 from weirkeep.core.errors import ConflictError, ForbiddenError, WeirkeepError
@@ -60,6 +61,7 @@ def store_text(project: Project, actor: Actor, agent: Agent | None, text: str, b
         except sa.exc.IntegrityError:
             raise taken from None
         forget_own_secrets(transaction, own_id, [each.connector_id for each in profile.data_sources])
+        log_sharing(project, transaction, actor, agent.profile if agent else None, profile)
         # The audit log is open to all, so it does not get the handle.
         project.audit(transaction, actor, f"agent.{verb}", Ref(RefKind.AGENT, (own_id,)), f"Revision {saved.revision}.")
     if agent:

@@ -19,6 +19,7 @@ from weirkeep.core.owners import person_of
 from weirkeep.core.paging import Page, Window
 from weirkeep.store.database import rows_within
 from weirkeep.store.tables.chat import journal_entries as entries
+from weirkeep.store.tables.chat import journal_remarks
 
 _SHOWN = [column for column in entries.c if column.name != "words"]
 
@@ -89,6 +90,7 @@ class Journal:
         only = {name: value for name in ("status", "context") if (value := getattr(search, name))}
         conditions = [column.at >= self.project.clock() - timedelta(days=self.days)]
         conditions += [] if self.is_whole else [column.invoker.is_(None) | (column.invoker == person_of(self.actor))]
+        conditions += [] if self.seen.may_edit or self.seen.is_own else [~self._used_another_team()]
         conditions += [column.at >= span.start] if span.start else []
         conditions += [column.at < span.end] if span.end else []
         words = sought(search.words)
@@ -96,6 +98,12 @@ class Journal:
         conditions += [column.words.contains(f" {w} " if w < "\u0e00" else w, autoescape=True) for w in words]
         conditions += [sa.false()] if search.words.strip() and not words else []
         return sa.select(*columns).filter_by(agent=self.seen.agent.id, **only).where(*conditions)
+
+    def _used_another_team(self) -> sa.Exists:
+        """Such an entry may quote the files or posts of a team that the reader is not in."""
+        remark = journal_remarks.c
+        of_others = remark.team.is_not(None) & remark.team.not_in(self.actor.teams)
+        return sa.exists().where(remark.execution_id == entries.c.execution_id, of_others)
 
     def _entry(self, row: sa.Row[Any]) -> JournalEntry:
         may_open = row.invoker == person_of(self.actor) or may_read(self.project, self.actor, row.owner)

@@ -25,10 +25,11 @@ from weirkeep.app.outputs.shelves import (
 from weirkeep.app.outputs.word_index import MOST_INDEXED, excerpt, index_words, query_terms, ranked, terms_of
 from weirkeep.app.owners import may_read, owner_to_change, owner_to_read, readable_owners
 from weirkeep.app.project import Project
+from weirkeep.app.teams.activity import log_activity
 from weirkeep.core.actors import Access, Actor, require
 from weirkeep.core.errors import InvalidInputError, NotFoundError, UnavailableError, WeirkeepError, about_field
 from weirkeep.core.numbering import number_in
-from weirkeep.core.owners import PROJECT, owner_of, person_of
+from weirkeep.core.owners import PROJECT, TEAM, owner_of, person_of
 from weirkeep.core.paging import Page, Window
 from weirkeep.core.records import new_id
 from weirkeep.core.refs import ALL_PLAYBOOKS
@@ -118,7 +119,11 @@ def owners_on_offer(project: Project, actor: Actor) -> Sequence[str]:
         return owners
     from weirkeep.app.users import list_users
 
-    return list(dict.fromkeys([PROJECT, *(owner_of(user.actor) for user in list_users(project, actor))]))
+    with project.store.read() as transaction:
+        # Teams, and those who have been removed.
+        others = transaction.scalars(sa.union(sa.select(_files.owner), sa.select(executions.c.owner))).all()
+    users = (owner_of(user.actor) for user in list_users(project, actor))
+    return list(dict.fromkeys([PROJECT, *users, *sorted(others)]))
 
 
 def add_document(project: Project, actor: Actor, source: Path, folder: str = "", *, in_place: bool) -> OutputFile:
@@ -147,9 +152,13 @@ def remove_file(project: Project, actor: Actor, file_id: str) -> OutputFile:
     require(actor, Access.EDITOR, "remove a document")
     row = _row(project, actor, file_id)
     owner_to_change(project, actor, "remove a document", row.owner)
+    whose = "a team" if row.owner.startswith(TEAM) else row.owner
     with files_lease(project, row.owner) as lease, lease.write() as transaction:
         transaction.execute(output_files.delete().filter_by(id=row.id))
-        project.audit(transaction, actor, "document.removed", ALL_PLAYBOOKS, f"Removed doc_{row.id} of {row.owner}.")
+        project.audit(transaction, actor, "document.removed", ALL_PLAYBOOKS, f"Removed doc_{row.id} of {whose}.")
+        if row.owner.startswith(TEAM):
+            team = row.owner.removeprefix(TEAM)
+            log_activity(project, transaction, team, actor, "file.removed", f"Removed {row.path}.")
         try:
             if row.place != Place.PROJECT:
                 location(project, row.owner, row.place, row.path).unlink(missing_ok=True)

@@ -42,6 +42,12 @@ class Filing:
     place: Place
     path: str
     title: str
+    # In place of the step's own.
+    owner: str | None = None
+
+    @property
+    def _owner(self) -> str:
+        return self.owner or self.step.owner
 
     def put(self, render: Callable[[], bytes], *, overwrite: bool = False, same_as: str | None = None) -> OutputFile:
         """`same_as` is a digest of the data. A file of this folder and format that shows the same is not made again."""
@@ -50,7 +56,7 @@ class Filing:
         content = render()
         if self.step.dry_run:
             return self._pretended("Would write", content)
-        with files_lease(self.step.project, self.step.owner) as lease:
+        with files_lease(self.step.project, self._owner) as lease:
             if (earlier := self._earlier()) and earlier.is_done:
                 return self._told("Wrote", earlier)
             if not earlier and same_as and (twin := self._twin(same_as)):
@@ -70,7 +76,7 @@ class Filing:
             return self._told("Appended to", earlier)
         if self.step.dry_run:
             return self._pretended("Would append to", entry)
-        with files_lease(self.step.project, self.step.owner) as lease:
+        with files_lease(self.step.project, self._owner) as lease:
             if (earlier := self._earlier()) and earlier.is_done:
                 return self._told("Appended to", earlier)
             before = self._on_disk(self.path)
@@ -90,7 +96,7 @@ class Filing:
 
     def adopt(self, content: bytes) -> OutputFile:
         """Records a file that is there already."""
-        with files_lease(self.step.project, self.step.owner) as lease:
+        with files_lease(self.step.project, self._owner) as lease:
             with lease.write() as transaction:
                 row = self._row_at(transaction, self.path) or self._add(transaction, self.path)
             return OutputFile.of(self._finish(lease, row, content, len(content), mark=KEPT))
@@ -167,7 +173,7 @@ class Filing:
         return transaction.execute(output_files.insert().values(self._new(path)).returning(output_files)).one()
 
     def _new(self, path: str) -> dict[str, object]:
-        own = {"owner": self.step.owner, "place": self.place, "path": path, "title": one_line(self.title, 200)}
+        own = {"owner": self._owner, "place": self.place, "path": path, "title": one_line(self.title, 200)}
         return {**own, "size": 0, "words": 0, "updated_at": self.step.project.clock()}
 
     def _record(self, transaction: Transaction, file_id: int, *, is_done: bool, digest: str | None = None) -> None:
@@ -186,16 +192,16 @@ class Filing:
 
     def _require_room(self, more: int) -> None:
         if more > 0:
-            require_room(self.step.project, self.step.owner, bytes_in_all(self.step.project, self.step.owner) + more)
+            require_room(self.step.project, self._owner, bytes_in_all(self.step.project, self._owner) + more)
 
     def _own(self) -> sa.Select[Any]:
-        return output_files.select().filter_by(owner=self.step.owner, place=self.place)
+        return output_files.select().filter_by(owner=self._owner, place=self.place)
 
     def _row_at(self, transaction: Transaction, path: str) -> Row | None:
         return transaction.execute(self._own().filter_by(path=path)).first()
 
     def _location(self, path: str) -> Path:
-        return location(self.step.project, self.step.owner, self.place, path)
+        return location(self.step.project, self._owner, self.place, path)
 
     def _on_disk(self, path: str) -> bytes | None:
         return read_bytes(found) if (found := self._location(path)).exists() else None

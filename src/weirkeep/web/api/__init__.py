@@ -18,6 +18,7 @@ from weirkeep.web.api import (
     semantic,
     service,
     tables,
+    teams,
     users,
 )
 
@@ -37,6 +38,7 @@ ROUTERS = [
         executions,
         agents,
         chat,
+        teams,
         graph,
         graph_analysis,
         outputs,

@@ -24,6 +24,7 @@ from weirkeep.web.console import (
     sign_in,
     table,
     tables,
+    teams,
 )
 
 ROUTERS = [
@@ -44,6 +45,7 @@ ROUTERS = [
         playbooks,
         executions,
         chat,
+        teams,
         journal,
         entities,
         explorer,

@@ -225,6 +225,8 @@ class Admits:
     """The least role that a page takes, or None for the pages that sign in."""
 
     access: Access | None
+    # How many files its form may have.
+    files: int = 0
 
     async def __call__(self, request: Request) -> Visit:
         request.state.visit = visit = Visit(request)
@@ -232,7 +234,7 @@ class Admits:
             require(visit.actor, self.access, "do this")
         check_address(request)
         if request.method == "POST":
-            visit.form = await request.form(max_files=0, max_fields=_MOST_FIELDS, max_part_size=2**30)
+            visit.form = await request.form(max_files=self.files, max_fields=_MOST_FIELDS, max_part_size=2**30)
             if not hmac.compare_digest(visit.text("_csrf").encode(errors="replace"), visit.csrf.encode()):
                 raise ForbiddenError("The form has expired, or comes from another site.", "Reload its page.")
             check_texts(visit.form.multi_items())
