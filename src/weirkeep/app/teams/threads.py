@@ -28,8 +28,9 @@ from weirkeep.store.tables.teams import team_threads as threads
 LONGEST_POST, LONGEST_TITLE = 20_000, 120
 _THREAD_ID = re.compile("thr_([0-9]{1,15})")
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
-POSTS = (
-    sa.select(*(each for each in posts.c if each.name != "words"), threads.c.title, teams.c.name)
+_SHOWN = [*(each for each in posts.c if each.name != "words"), threads.c.title, teams.c.name]
+POSTS: Any = (
+    sa.select(*_SHOWN)
     .join_from(posts, threads, posts.c.team_thread_id == threads.c.id)
     .join(teams, posts.c.team_id == teams.c.id)
 )

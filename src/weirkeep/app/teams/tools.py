@@ -141,7 +141,7 @@ def unseen_posts(step: StepContext, asked: shapes.PostWatch, most: int) -> Seque
         threads.is_thread(asked.thread) if asked.thread else sa.true(),
     )
     with step.project.store.read() as transaction:
-        return transaction.execute(query.order_by(posts.id).limit(most)).all()
+        return list(transaction.execute(query.order_by(posts.id).limit(most)))
 
 
 def _records(step: StepContext, posts: Sequence[threads.Post]) -> list[shapes.FoundPost]:
