@@ -96,3 +96,35 @@ def test_a_dry_run_moves_no_watermark_and_a_reset_forgets_it(bench):
     bench.run()
     assert [each.watermark for each in reset_watermarks(bench.project, COMMAND_LINE, "it")] == ["2026-06-09"]
     assert bench.run().outputs["orders"]["count"] == 3
+
+
+@pytest.mark.parametrize("route", ["/orders", "/echo"])
+def test_a_poll_takes_no_step_that_rests_on_a_failed_one_so_no_row_is_lost(bench, route):
+    bench.api.on(route, Answer({}, 503), bench.orders if route == "/orders" else [{"id": 7}])
+    poll, echo = (f"{each[:-1]}, on_failure: continue}}" for each in (POLL, f"{ECHO[:-1]}, for_each: '{{orders}}'}}"))
+    assert bench.run(steps(poll, echo, SAVE.replace("orders", "echo"), head=MONITOR)).status == "failed"
+    assert (bench.run().status, len(bench.kept("_source"))) == ("succeeded", 3)
+
+
+@pytest.mark.parametrize("ending", ["rejected", "expired"])
+def test_what_a_poll_saved_before_a_gate_that_was_not_approved_is_not_saved_again(bench, ending):
+    first = bench.run(steps(POLL, SAVE, "{name: ask, step_type: approval}", SHIP, head=MONITOR))
+    bench.reject() if ending == "rejected" else bench.project.clock.advance(days=15)
+    assert bench.again(first).status == ending
+    assert (bench.run().status, bench.kept()) == ("waiting", [1, 2, 3])
+    bench.approve()
+    assert (bench.run().status, bench.kept(), len(bench.asked("/ship"))) == ("suppressed", [1, 2, 3], 1)
+
+
+def test_what_a_poll_saved_before_a_gate_that_it_skipped_is_not_saved_again(bench):
+    bench.run(steps(POLL, SAVE, "{name: ask, step_type: approval, on_timeout: skip}", SHIP, head=MONITOR))
+    bench.project.clock.advance(days=15)
+    assert (bench.run().status, bench.kept(), bench.asked("/ship")) == ("succeeded", [1, 2, 3], [])
+
+
+def test_a_failure_that_a_called_playbook_goes_past_holds_the_watermark_too(bench):
+    bench.api.on("/ship", Answer({}, 503), {})
+    bench.define(steps(f"{SHIP[:-1]}, on_failure: continue}}", ECHO), "called")
+    report = bench.run(steps(POLL, "{name: call, action: run_playbook, playbook: called}", head=MONITOR))
+    assert (report.status, marks(bench)) == ("failed", [])
+    assert (bench.run().status, len(bench.asked("/ship")), len(bench.asked("/echo"))) == ("succeeded", 2, 1)

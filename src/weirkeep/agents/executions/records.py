@@ -98,6 +98,11 @@ class Execution:
         return self.watching is not None and not self.dry_run
 
     @property
+    def is_undone_poll(self) -> bool:
+        """It has ended short of its work, and nobody has given that up."""
+        return self.moves_watermarks and self.status in (Status.FAILED, Status.REJECTED, Status.EXPIRED)
+
+    @property
     def lease_name(self) -> str:
         return polls_lease(self.playbook, self.owner, self.watching) if self.moves_watermarks else self.id
 
@@ -157,6 +162,11 @@ def lineage_of(transaction: Transaction, execution: Execution) -> list[Execution
     """It, the one whose step runs it, and so on up."""
     parent = execution.parent_id
     return [execution, *([] if parent is None else lineage_of(transaction, get_execution(transaction, parent)))]
+
+
+def serves_a_poll(transaction: Transaction, execution: Execution) -> bool:
+    """Whether a watermark, its own or a caller's, waits for its work."""
+    return any(each.plan.is_poll for each in lineage_of(transaction, execution))
 
 
 def search_executions(

@@ -39,8 +39,7 @@ def halt(progress: Progress, status: Status, message: str) -> None:
             _withdraw(progress, transaction)
         progress.change(transaction, status=status.value, message=one_line(message, 4000) or None, ended_at=now)
         execution = progress.execution
-        has_lapsed = any(state.status is StepStatus.EXPIRED for state in progress.states.values())
-        if execution.moves_watermarks and status in (Status.SUCCEEDED, Status.SUPPRESSED) and not has_lapsed:
+        if execution.moves_watermarks and status in (Status.SUCCEEDED, Status.SUPPRESSED) and not _has_lapsed(progress):
             move_watermarks(transaction, execution, now)
         if status is Status.SUPPRESSED:
             forget_empty_polls(transaction, execution)
@@ -48,6 +47,16 @@ def halt(progress: Progress, status: Status, message: str) -> None:
             _tell(progress, transaction)
             write_entry(progress, transaction)
     add_summary(progress.project, execution)
+
+
+def _has_lapsed(progress: Progress) -> bool:
+    """Whether a gate timed out and its items can come again, which they cannot once they have been written."""
+    for step in progress.execution.plan.steps:
+        if progress.status_of(step) is StepStatus.EXPIRED:
+            return True
+        if step.writes and progress.status_of(step) is StepStatus.SUCCEEDED:
+            break
+    return False
 
 
 def _wait(progress: Progress, transaction: Transaction, current: Execution, message: str) -> None:

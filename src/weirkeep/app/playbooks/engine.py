@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from weirkeep.agents.executions.records import Execution, Status, get_execution
+from weirkeep.agents.executions.records import Execution, Status, get_execution, serves_a_poll
 from weirkeep.agents.executions.steps import StepStatus
-from weirkeep.agents.playbooks.plan import PlannedStep
+from weirkeep.agents.playbooks.plan import ROUTE_OUTPUT, PlannedStep
 from weirkeep.app.playbooks.ending import halt
 from weirkeep.app.playbooks.gates import take_gate
 from weirkeep.app.playbooks.performing import Performance
@@ -66,12 +66,23 @@ def advance_under(
 def _take(progress: Progress, step: PlannedStep) -> None:
     progress.stop_if_cancelled()
     progress.acting()
+    if _rests_on_a_failure(progress, step) and (stop := _conclusion(progress)).status is Status.FAILED:
+        raise stop
     if step.gate:
         take_gate(progress, step, step.gate)
         return
     gates = [progress.status_of(each) for each in progress.before(step) if each.gate]
     asked = [status for status in gates if status is not StepStatus.SKIPPED]
     Performance(progress, step, is_withheld=bool(asked) and asked[-1] in _REFUSED).take()
+
+
+def _rests_on_a_failure(progress: Progress, step: PlannedStep) -> bool:
+    """Taken now, it would be complete without the data that a retry of the failed step brings."""
+    failed = {state.step for state in progress.states.values() if state.status is StepStatus.FAILED}
+    if not failed:
+        return False
+    # A route may take the records of any earlier step.
+    return step.action == ROUTE_OUTPUT or bool(failed & set(map(progress.variables_for(step).step_called, step.uses)))
 
 
 def _stop_if_told(progress: Progress, step: PlannedStep) -> None:
@@ -93,4 +104,6 @@ def _conclusion(progress: Progress) -> HaltError:
     failed = [state for state in progress.states.values() if state.status is StepStatus.FAILED]
     said = " ".join(f"The step {state.step} failed. {state.message}" for state in failed)
     # A poll that went on past a failure has still not done the work on its items.
-    return HaltError(Status.FAILED if failed and progress.execution.plan.is_poll else Status.SUCCEEDED, said)
+    with progress.project.store.read() as transaction:
+        is_undone = bool(failed) and serves_a_poll(transaction, progress.execution)
+    return HaltError(Status.FAILED if is_undone else Status.SUCCEEDED, said)

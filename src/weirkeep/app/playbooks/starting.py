@@ -31,6 +31,8 @@ from weirkeep.core.owners import owner_of
 from weirkeep.core.wording import listed
 from weirkeep.store.database import Transaction
 
+_NOT_TAKEN = (StepStatus.SKIPPED, StepStatus.WITHHELD)
+
 
 @dataclass(frozen=True)
 class Start:
@@ -126,10 +128,13 @@ def latest_poll(transaction: Transaction, start: Start) -> Execution | None:
 
 def must_be_finished(transaction: Transaction, poll: Execution, plan: Plan) -> bool:
     """Starting afresh would repeat what it has written or asked. A changed playbook does, since it may be the cure."""
-    if poll.status is not Status.FAILED or poll.definition != definition_of(plan):
+    if not poll.is_undone_poll or poll.definition != definition_of(plan):
         return not poll.is_over
     states = load_steps(transaction, poll)
     reached = [(step, states[step.name]) for step in plan.steps if step.name in states and (step.writes or step.gate)]
+    if poll.status is not Status.FAILED:
+        # At a gate that was not approved. A called playbook that holds the gate may have written before it.
+        return any(step.writes and state.status not in _NOT_TAKEN for step, state in reached)
     return any(state.status in (StepStatus.SUCCEEDED, StepStatus.FAILED) for _, state in reached)
 
 

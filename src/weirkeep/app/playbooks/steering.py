@@ -9,6 +9,7 @@ from weirkeep.agents.executions.records import (
     find_executions,
     get_execution,
     lineage_of,
+    serves_a_poll,
     unfinished_executions,
 )
 from weirkeep.agents.executions.steps import StepStatus, load_steps, reopen_steps
@@ -67,12 +68,12 @@ def catch_up(project: Project, actor: Actor, given: str) -> Execution:
 
 
 def cancel(project: Project, actor: Actor, given: str) -> Execution:
-    """With all that belongs to it. A failed poll can be cancelled too, so that the next one starts afresh."""
+    """With all that belongs to it. A poll left undone can be cancelled too, so that the next one starts afresh."""
     require(actor, Access.EDITOR, "cancel an execution")
     asked = open_execution(project, actor, given)
     with project.store.write() as transaction:
         top = get_execution(transaction, lineage_of(transaction, asked)[-1].number, lock=True)
-        if top.status is Status.FAILED and top.moves_watermarks:
+        if top.is_undone_poll:
             change_execution(transaction, top, status=Status.CANCELLED.value)
         elif top.is_over:
             raise ConflictError(f"{top.id} has ended already, as {top.status}.", "There is nothing to cancel.")
@@ -113,10 +114,12 @@ def reopen(transaction: Transaction, execution: Execution) -> Execution:
     """A failure that the execution went past stays, since later steps rest on it. In a poll it is what is retried."""
     states, plan = load_steps(transaction, execution), execution.plan
     reached = [step.name for step in plan.steps if step.name in states]
-    failed = [name for name in reached if plan.is_poll and states[name].status is StepStatus.FAILED]
+    is_poll = serves_a_poll(transaction, execution)
+    failed = [name for name in reached if is_poll and states[name].status is StepStatus.FAILED]
     reopen_steps(transaction, execution, [*failed, *reached[-1:]])
     for called in find_executions(transaction, parent_id=execution.number):
-        if called.status in (Status.CANCELLED, Status.EXPIRED) or (called.cancel_asked and not called.is_over):
+        is_stopped = called.status in (Status.CANCELLED, Status.EXPIRED, Status.REJECTED)
+        if is_stopped or (called.cancel_asked and not called.is_over):
             reopen(transaction, called)
     cleared = {"status": Status.QUEUED.value, "message": None, "cancel_asked": False, "ended_at": None}
     return change_execution(transaction, execution, **cleared)

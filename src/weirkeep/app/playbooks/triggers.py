@@ -96,7 +96,7 @@ def judge_poll(project: Project, playbook: str) -> Verdict:
     with project.store.write() as transaction:
         upsert(transaction, polls, [{"playbook": playbook, "polled_at": now}])
     if latest and is_undone:
-        return Verdict(True, f"The last poll, {latest.id}, failed and has to be finished.")
+        return Verdict(True, f"The last poll, {latest.id}, was left undone and has to be finished.")
     if monitor.suppress_if_empty and is_quiet(project, start):
         return Verdict(False, "There is nothing new.")
     return Verdict(True, "There may be something new.")

@@ -61,8 +61,7 @@ class Followed:
 
     @property
     def may_cancel(self) -> bool:
-        is_failed_poll = self.execution.status is Status.FAILED and self.execution.moves_watermarks
-        return is_failed_poll or not self.execution.is_over
+        return self.execution.is_undone_poll or not self.execution.is_over
 
 
 @router.get("/executions")
