@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.agents import profile
-from tests.support.playbooks import FETCH, SAVE
+from tests.support.playbooks import FETCH, SAVE, steps
 from weirkeep.app import inbox, users
 from weirkeep.app.agents import editing
 from weirkeep.app.agents.directory import usable_agents
@@ -39,6 +39,12 @@ def test_it_takes_effect_at_once(firm, end):
     with pytest.raises(WeirkeepError):
         inbox.approve(*firm.acting("bob"), gate.id)
     assert firm.kept(actor=firm.user("ann")) == []
+
+
+def test_a_removed_users_own_gate_is_withdrawn(firm):
+    paused = firm.run(steps(FETCH, GATE, SAVE), actor=firm.user("bob"))
+    users.remove_user(*firm.acting("root"), "bob")
+    assert (paused.status, firm.again(paused).status, firm.gates) == ("waiting", "cancelled", [])
 
 
 def test_a_share_does_not_come_back_with_its_owner_or_its_teams_name(firm):

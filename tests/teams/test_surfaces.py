@@ -51,7 +51,7 @@ def test_a_team_is_made_filled_and_shared_with_in_the_console(firm):
         assert "<strong>Hi</strong>" in post.text
         assert not any(each in post.text for each in ("<script>alert", 'src="http://x.test'))
         assert "1 post" in lead.read("/teams/field")
-        assert "**Hi**" in lead.read("/teams/field?q=hi")
+        assert "Hi <script>" in lead.read("/teams/field?q=hi")
         sent = lead.submit("/teams/field/files", {"folder": "a/b"}, files={"file": ("n.md", b"Otters")})
         assert "Added a/b/n.md" in words(sent)
         assert "Otters" in lead.read("/teams/field/files?q=otter&folder=a")

@@ -1,5 +1,6 @@
 """Users, their roles and grants, and their API tokens."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
 
@@ -65,7 +66,9 @@ def set_role(project: Project, actor: Actor, name: str, access: Access) -> User:
 
 def remove_user(project: Project, actor: Actor, name: str) -> User:
     """With their tokens, sessions and conversations. All else of theirs is left to administrators."""
+    from weirkeep.agents.executions.records import Status, find_executions
     from weirkeep.app.agents.saving import end_lapsed
+    from weirkeep.app.playbooks.steering import cancel
     from weirkeep.app.retiring import retire_owner
     from weirkeep.app.teams.activity import log_activity
 
@@ -77,8 +80,12 @@ def remove_user(project: Project, actor: Actor, name: str) -> User:
         project.audit(transaction, actor, "user.removed", user.ref, f"Removed {user.name}.")
         for team in user.teams:
             log_activity(project, transaction, team, actor, "member.removed", f"{user.name} is no longer a user.")
-        retire_owner(project, transaction, f"user:{user.name}")
+        former = retire_owner(project, transaction, f"user:{user.name}")
+        paused = find_executions(transaction, owner=former, agent=None, status=Status.WAITING.value)
     end_lapsed(project)
+    for execution in paused:
+        with suppress(ConflictError):
+            cancel(project, actor, execution.id)
     return user
 
 

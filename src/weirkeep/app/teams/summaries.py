@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from datetime import tzinfo
 
 from weirkeep.agents.outputs.blocks import Bullets, Sentence
+from weirkeep.agents.outputs.formats import plain_text
+from weirkeep.agents.outputs.html import safe_markdown
 from weirkeep.agents.outputs.markdown import markdown_of
 from weirkeep.app.actions.context import StepContext
 from weirkeep.app.outputs.word_index import query_terms
@@ -15,6 +17,8 @@ from weirkeep.core.wording import counted, listed, one_line
 
 _MOST_QUOTED, _MOST_OF_A_POST = 7, 20
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n+")  # noqa: RUF001
+# Where a tag was.
+_GAP = re.compile(r" (?=[.,;:!?]( |$))")
 _SETTLES = re.compile(r"(?i)\b(decid\w+|agreed?|will|must|deadline|due|action|todo|blocked|resolved)\b")
 _BRIEF = "Summarise this thread in a few lines: what was found, what was decided, what is open and who does what."
 
@@ -54,5 +58,6 @@ def plain_summary(thread: Thread, posts: Sequence[Post], zone: tzinfo) -> str:
 
 
 def _sentences(text: str) -> list[str]:
-    parts = (one_line(each.lstrip("#>*- "), 300) for each in _SENTENCE_END.split(text)[:_MOST_OF_A_POST])
-    return [each for each in parts if each] or [one_line(text, 300)]
+    plain = plain_text(safe_markdown(text).replace("</li>", "\n").encode(), "html")
+    parts = (_GAP.sub("", one_line(each, 300)) for each in _SENTENCE_END.split(plain))
+    return [each for each in parts if each][:_MOST_OF_A_POST] or [one_line(text, 300)]
