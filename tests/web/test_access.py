@@ -33,7 +33,7 @@ FOR_VIEWERS = r"""
   | POST\ /api/v1/semantic/(query|validate|context|ask) | POST\ /semantic/(ask|validate)
   | POST\ (/api/v1)?/teams/.*/(leave|files|posts?)
 """
-FOR_EDITORS = r"GET\ (/new-connector|/playbook-check|.*/connectors/\{\w+\}/(yaml|patch|edit))"
+FOR_EDITORS = r"GET\ (/new-connector|/agents/new|/agents/.*/edit|/agent-tests/.*|/playbook-check|.*/connectors/\{\w+\}/(yaml|patch|edit))"
 
 
 def least_role(route):

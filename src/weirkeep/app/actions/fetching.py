@@ -7,7 +7,7 @@ from pydantic import ConfigDict, Field
 
 from weirkeep.agents.values import Arguments, Record
 from weirkeep.app.actions.context import StepContext
-from weirkeep.app.actions.sources import connector_for
+from weirkeep.app.actions.sources import connector_for, sample_size
 from weirkeep.app.connectors.calling import MOST_RECORDS, CallResult, stream_connector
 from weirkeep.app.connectors.library import require_use
 from weirkeep.connectors.arguments import checked_arguments
@@ -51,7 +51,7 @@ def _call(step: StepContext, asked: ConnectorCall) -> CallResult:
 
     step.checkpoint()
     options: dict[str, Any] = {
-        "limit": asked.max_records or MOST_RECORDS,
+        "limit": min(asked.max_records or MOST_RECORDS, sample_size(step) or MOST_RECORDS),
         "idempotency_key": step.key if writes else None,
     }
     summary = stream_connector(step.project, step.actor, loaded, asked.endpoint, arguments, take, **options)

@@ -9,7 +9,7 @@ from weirkeep.agents.detectors.records import MOST_REMEMBERED, Memory, Poll, Wat
 from weirkeep.agents.values import Record
 from weirkeep.app.actions.context import StepContext
 from weirkeep.app.actions.detecting import DataWatch, NewData
-from weirkeep.app.actions.sources import connector_for
+from weirkeep.app.actions.sources import connector_for, sample_size
 from weirkeep.app.connectors.calling import MOST_RECORDS, prepared_call, stream_connector
 from weirkeep.app.connectors.library import require_use
 from weirkeep.connectors.arguments import checked_arguments
@@ -33,9 +33,10 @@ def poll_source(step: StepContext, asked: DataWatch) -> NewData:
         records.extend(page)
 
     arguments = _arguments(loaded, asked, memory)
-    summary = stream_connector(step.project, step.actor, loaded, asked.endpoint, arguments, take, limit=MOST_RECORDS)
+    limit = sample_size(step) or MOST_RECORDS
+    summary = stream_connector(step.project, step.actor, loaded, asked.endpoint, arguments, take, limit=limit)
     found = _poll(step, asked, memory, records, cut_short=summary.has_more)
-    if not found.is_complete and not found.fresh:
+    if not found.is_complete and not found.fresh and not sample_size(step):
         raise InvalidInputError(
             f"{loaded.id}.{asked.endpoint} was cut short after {counted(len(records), 'record')}, all seen before, "
             "so new ones may lie beyond them.",

@@ -8,6 +8,13 @@ from weirkeep.app.actions.privacy import Confines, goes_anywhere, is_private_end
 from weirkeep.app.connectors.library import open_connector, open_library
 from weirkeep.connectors.library import Loaded
 
+SAMPLE_RECORDS = 50
+
+
+def sample_size(step: StepContext) -> int | None:
+    """The test of a draft takes no more than this from a source."""
+    return SAMPLE_RECORDS if step.agent and step.agent.agent.kept == "draft" else None
+
 
 def connector_for(step: StepContext, name: str, endpoint: str) -> Loaded:
     """For a call, whose answer then counts towards the step's exposure."""

@@ -2,8 +2,10 @@
 
 from weirkeep.web.console import (
     account,
+    agents,
     audit,
     chat,
+    composer,
     connections,
     connectors,
     discovery,
@@ -42,6 +44,8 @@ ROUTERS = [
         questions,
         semantic,
         connectors,
+        composer,
+        agents,
         playbooks,
         executions,
         chat,

@@ -50,7 +50,7 @@ def playbook_page(visit: Viewer, name: str) -> Response:
     return visit.render(
         "playbooks/one.html",
         playbook=playbook,
-        asked=[_asked(each, defaults.get(each.name, each.default)) for each in playbook.inputs],
+        asked=[asked_for(each, defaults.get(each.name, each.default)) for each in playbook.inputs],
         recent=reports.list_executions(*visit.caller, Window(_RECENT), playbook.id),
         last_check=max(filter(None, checks), default=None),
         marks=marks,
@@ -62,7 +62,7 @@ def playbook_page(visit: Viewer, name: str) -> Response:
 def run(visit: Editor, name: str) -> Response:
     visit.on_error(playbook_page, visit, name)
     declared = listing.show_playbook(*visit.caller, name).inputs
-    inputs = {each.name: given for each in declared if (given := _given(visit, each))}
+    inputs = {each.name: given for each in declared if (given := given_for(visit, each))}
     is_dry = visit.text("do") == "dry_run"
     is_queued = bool(visit.text("background")) and not is_dry
     context = "background" if is_queued else "interactive"
@@ -103,7 +103,7 @@ def check(visit: Editor) -> Response:
     return visit.render("playbooks/check.html", text=text, checked=checked)
 
 
-def _asked(declared: Input, default: Any) -> Asked:
+def asked_for(declared: Input, default: Any) -> Asked:
     choices = [as_text(each) for each in declared.enum] or ["true", "false"] * (declared.type == "boolean")
     if choices:
         control = "ticks" if declared.is_list else "select"
@@ -117,6 +117,6 @@ def _asked(declared: Input, default: Any) -> Asked:
     return Asked(f"inputs.{declared.name}", label, " ".join(filter(None, hints)), control, choices)
 
 
-def _given(visit: Visit, declared: Input) -> str | list[str]:
+def given_for(visit: Visit, declared: Input) -> str | list[str]:
     name = f"inputs.{declared.name}"
     return list(visit.texts(name)) if declared.enum and declared.is_list else visit.text(name).replace("\r\n", "\n")
