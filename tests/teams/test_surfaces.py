@@ -58,7 +58,7 @@ def test_a_team_is_made_filled_and_shared_with_in_the_console(firm):
 
         agent = firm.agent("editor").id
         set_credential(*firm.acting("editor"), agent, "shop", "s3cret-of-the-owner")
-        lead.submit(f"/agents/{agent}/share", {"team": "field", "level": "posts"})
+        assert "field Unshare" in words(lead.submit(f"/agents/{agent}/share", {"team": "field", "level": "posts"}))
         assert "clerk Team posts" in lead.read("/teams/field/members")
         assert "Shared @clerk: team posts." in lead.read("/teams/field/activity")
         run = firm.call("viewer").execution_id
