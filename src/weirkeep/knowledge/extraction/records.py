@@ -21,11 +21,23 @@ Record = Mapping[str, Any]
 Titled = tuple[Named, str]
 
 _ORG_WORDS = frozenset(
-    words(
-        "inc incorporated llc llp ltd limited corp corporation company gmbh plc foundation fund trust pac committee "
-        "association institute university partners holdings group network society alliance coalition services"
-    )
+    """inc incorporated llc llp ltd limited corp corporation company gmbh plc foundation fund trust pac committee
+    association institute university partners holdings group network society alliance coalition services industries
+    enterprises ventures capital investments investors advisors advisers associates consulting consultants
+    management properties realty technologies systems solutions laboratories labs pharmaceuticals manufacturing
+    logistics freight shipping trading supplies products foods farms energy petroleum mining motors airlines
+    construction engineering insurance financial bancorp communications media strategies resources international
+    global worldwide national federation council union league agency department ministry ministries authority
+    hospital college academy school museum charity charities charitable endowment initiative project cooperative
+    partnership organization organisation companies holding friends citizens americans stiftung stichting fondation
+    fundacion pllc sarl pty ооо оао зао пао
+    """.split()  # noqa: SIM905, RUF001
 )
+# These are also parts of people's names, so they count only at the end of a longer one.
+_ORG_ENDING = re.compile(
+    r"\S+ \S+ (?:bank|church|center|centre|club|co|lp|pc|ag|sa|bv|nv|ab|oy|spa|srl)$|\bl l [cp]$|\bbank of\b"
+)
+_ORG_MARK = re.compile(r"& (?:co|sons?)\b|会社|公司|회사", re.IGNORECASE)
 # EDGAR writes a filer's tickers and key after its name.
 _REGISTER_SUFFIX = re.compile(r"(\s+\([A-Z0-9, .-]{1,80}\))?\s+\(CIK \d+\)$")
 _MOST_RELATED = 20
@@ -36,7 +48,8 @@ def field_names(records: Sequence[Record]) -> list[str]:
 
 
 def looks_like_organisation(name: str) -> bool:
-    return not _ORG_WORDS.isdisjoint(words(name))
+    found = words(name)
+    return bool(_ORG_WORDS.intersection(found) or _ORG_ENDING.search(" ".join(found)) or _ORG_MARK.search(name))
 
 
 def facts_in(records: Sequence[Record], layout: Layout) -> Facts:
@@ -51,7 +64,7 @@ def facts_in(records: Sequence[Record], layout: Layout) -> Facts:
                 if link.type == "EMPLOYED_BY" and source.type != PERSON:
                     continue
                 attributes = _values(record, link.attributes) | ({"role": title} if title else {})
-                details = {"amount": amount, "date": day, "record_id": _text(record.get(link.id or "")) or None}
+                details = {"amount": amount, "date": day, "record_id": _id(record.get(link.id or "")) or None}
                 facts.relationships.append(
                     Link(type=_type(record, link), source=source, target=target, attributes=attributes, **details)
                 )
@@ -96,13 +109,18 @@ def _names(value: Any) -> list[tuple[str, str]]:
 
 
 def _details(record: Record, entity: EntityField) -> dict[str, Any]:
-    parts = {scheme: [_text(record.get(field)) for field in fields] for scheme, fields in entity.id_fields().items()}
+    parts = {scheme: [_id(record.get(field)) for field in fields] for scheme, fields in entity.id_fields().items()}
     ids = {scheme: "/".join(values) for scheme, values in parts.items() if all(values)}
     return {"attributes": _values(record, entity.attributes), "external_ids": ids}
 
 
 def _values(record: Record, fields: Mapping[str, str]) -> dict[str, str]:
     return {name: text for name, field in fields.items() if not is_placeholder(text := _text(record.get(field)))}
+
+
+def _id(value: Any) -> str:
+    """Records that all say `N/A` do not share an id."""
+    return "" if is_placeholder(text := _text(value)) and not text.isdigit() else text
 
 
 def _text(value: Any) -> str:

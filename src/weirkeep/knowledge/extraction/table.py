@@ -50,6 +50,7 @@ def facts_in_file(path: Path, columns: Columns) -> Facts:
         times = parse_times(table.column(names.index(field)), day_first=columns.day_first)
         for record, seconds in zip(records, times.tolist(), strict=True):
             record[field] = None if math.isnan(seconds) else (EPOCH + timedelta(seconds=seconds)).date().isoformat()
+    layout = replace(layout, relationships=tuple(_with_true_id(link, records) for link in layout.relationships))
     facts = facts_in(records, layout)
     facts.notes.insert(0, f"Read {layout}.")
     used = {field for entity in layout.entities for _, field in entity.fields_used()}
@@ -87,6 +88,17 @@ def _layout(table: Table, names: list[str], columns: Columns) -> Layout:
 
     layout = layout_of(names, entities(types), guessed=entities(guessed))
     return replace(layout, relationships=tuple(_link(*link, names) for link in links)) if links else layout
+
+
+def _with_true_id(link: RelationshipField, records: Sequence[dict[str, Any]]) -> RelationshipField:
+    """The lines of one invoice share its number, and all count."""
+    if not link.id or not link.amount:
+        return link
+    amounts: dict[str, float | None] = {}
+    for record in records:
+        if (id := record[link.id]) and amounts.setdefault(id, record[link.amount]) != record[link.amount]:
+            return link.model_copy(update={"id": None, "attributes": {**link.attributes, "reference": link.id}})
+    return link
 
 
 def _triple(text: str, option: str) -> list[str]:

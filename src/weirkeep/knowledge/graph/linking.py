@@ -26,8 +26,8 @@ class Placed(NamedTuple):
 
 
 def likeness(namespace: str, link: Link) -> int:
-    ends = (f"{end.type} {end.plain_name}" for end in (link.source, link.target))
-    return hashed(namespace, link.type, *ends, str(link.date))
+    """Without the types of its ends, which may be guesses that a later load corrects."""
+    return hashed(namespace, link.type, link.source.plain_name, link.target.plain_name, str(link.date))
 
 
 def without_repeats(links: Iterable[Placed]) -> list[Placed]:
@@ -61,8 +61,9 @@ def store_links(
                 continue
             seen.append(known.id)
             amount = known.amount if link.amount is None else link.amount
-            if (amount, record_id := link.record_id or known.record_id) != (known.amount, known.record_id):
-                changed[known.id] = {"amount": amount, "record_id": record_id, "version": change.version}
+            now = {"amount": amount, "record_id": link.record_id or known.record_id, **_retyped(each, known, ends)}
+            if any(getattr(known, name) != value for name, value in now.items()):
+                changed[known.id] = {**now, "version": change.version}
     if new or changed:
         common = {"namespace": change.namespace, "version": change.version, "load_id": load(), "last_seen": change.now}
         insert(transaction, relationships, [{**row, **common} for row in new])
@@ -82,6 +83,18 @@ def _row(each: Placed, ends: Mapping[int, Row]) -> dict[str, Any]:
         "source_id": ends[each.source].entity_id,
         "target_id": ends[each.target].entity_id,
     }
+
+
+def _retyped(each: Placed, known: Row, ends: Mapping[int, Row]) -> dict[str, int]:
+    """A stored fact's ends. It follows a name that has since been given another type."""
+    found = {}
+    for side, old, new in (
+        ("source", known.source_mention, each.source),
+        ("target", known.target_mention, each.target),
+    ):
+        end = ends[new if new > old and ends[new].body["type"] != ends[old].body["type"] else old]
+        found |= {f"{side}_mention": end.id, f"{side}_id": end.entity_id}
+    return found
 
 
 def _matched(group: Sequence[Placed], rows: Sequence[Row], ends: Mapping[int, Row]) -> list[Row | None]:
