@@ -1,4 +1,6 @@
+import select
 import socket
+import threading
 
 import pytest
 
@@ -78,6 +80,20 @@ def test_it_catches_up_after_an_outage(knower, watcher_with):
     assert note.startswith("Neo4j is behind") and list(mirror_lag(knower.project)) == ["project"]
     sync_neo4j(knower.project, COMMAND_LINE)
     assert_same(knower)
+
+
+def test_a_server_that_falls_silent_is_given_up(knower, watcher_with, port):
+    def relay_until_a_statement(listener):
+        with listener.accept()[0] as client, socket.create_connection(("127.0.0.1", port)) as server:
+            while data := (ready := select.select([client, server], [], [])[0][0]).recv(65536):
+                if b"CONSTRAINT" not in data:
+                    (server if ready is client else client).sendall(data)
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        threading.Thread(target=relay_until_a_statement, args=[listener], daemon=True).start()
+        impatient = settings(listener.getsockname()[1]).replace("}", ", timeout_seconds: 1}")
+        with pytest.raises(UnavailableError, match="no answer within 2 s"):
+            sync_neo4j(watcher_with(impatient, NEO4J_PASSWORD=PASSWORD).project, COMMAND_LINE)
 
 
 def test_a_sync_that_loses_the_answer_to_any_write_doubles_nothing(knower, monkeypatch):
