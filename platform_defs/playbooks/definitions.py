@@ -5,23 +5,14 @@ import warnings
 import dagster as dg
 from dagster._core.definitions.definitions_load_context import StateBackedDefinitionsLoader
 
-from platform_defs.playbooks.jobs import (
-    finish_execution,
-    playbook_job,
-    reload_location,
-    reload_playbooks,
-    remaining_steps,
-)
-from platform_defs.playbooks.names import dagster_names
+from platform_defs.playbooks.jobs import finish_execution, playbook_job, reload_playbooks
 from platform_defs.playbooks.schedules import playbook_schedule
 from resources.project import ProjectResource
 from resources.webserver import WebserverResource
 from sensors.executions import waiting_executions
 from sensors.playbooks import changed_playbooks, matching_incidents, monitor_sensor
 from weirkeep.app.playbooks.outlines import read_outlines, write_outlines
-
-_OWN_NAMES = {each.name for each in (finish_execution, remaining_steps, reload_playbooks, reload_location)}
-_OWN_NAMES |= {each.__name__ for each in (waiting_executions, changed_playbooks, matching_incidents)}
+from weirkeep.core.dagster_keys import LOCATION_NAMES, dagster_names, job_names
 
 
 class _Loader(StateBackedDefinitionsLoader[str]):
@@ -44,8 +35,8 @@ class _Loader(StateBackedDefinitionsLoader[str]):
 
     def defs_from_state(self, state: str) -> dg.Definitions:
         plans = read_outlines(state)
-        names = dagster_names((plan.id for plan in plans), _OWN_NAMES)
-        taken, jobs = {*_OWN_NAMES, *names.values()}, {}
+        names = job_names(plan.id for plan in plans)
+        taken, jobs = {*LOCATION_NAMES, *names.values()}, {}
         for plan in plans:
             ops = dagster_names((f"{names[plan.id]}__{step.name}" for step in plan.steps), taken)
             taken.update(ops.values())

@@ -8,12 +8,12 @@ import dagster as dg
 
 from assets.markdown import escaped
 from platform_defs.playbooks import tags
-from platform_defs.playbooks.names import dagster_names
 from platform_defs.playbooks.stepping import take_step
 from resources.project import ProjectResource
 from resources.webserver import WebserverResource
 from weirkeep.agents.playbooks.inputs import Input
 from weirkeep.agents.playbooks.plan import Plan, PlannedStep
+from weirkeep.core.dagster_keys import dagster_names
 
 LOCATION = "playbooks"
 # Each step has a time limit of its own, and Dagster's would cancel the execution.

@@ -1,11 +1,12 @@
 """Where things are in the console and in Dagster's UI, for links between the two and from alerts."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, Self
 from urllib.parse import quote, urlencode
 
 from weirkeep.app.project import Project
-from weirkeep.core.dagster_keys import key_path
+from weirkeep.core.dagster_keys import job_names, key_path
 from weirkeep.core.refs import Ref, RefKind
 from weirkeep.store.database import Transaction, upsert
 from weirkeep.store.tables import addresses
@@ -77,8 +78,9 @@ class Links:
     def table_asset(self, ref: Ref) -> str | None:
         return self.asset("/".join(key_path(ref)))
 
-    def job(self, playbook: str) -> str | None:
-        return self.dagster and f"{self.dagster}/locations/playbooks/jobs/{quote(playbook.replace('-', '_'), safe='')}"
+    def job(self, playbook: str, among: Iterable[str] = ()) -> str | None:
+        """`among` are the other playbooks that have a job, since two may want one name."""
+        return self.dagster and f"{self.dagster}/locations/playbooks/jobs/{job_names({playbook, *among})[playbook]}"
 
     def run(self, run_id: str | None) -> str | None:
         return self.dagster and run_id and f"{self.dagster}/runs/{run_id}"

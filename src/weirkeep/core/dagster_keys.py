@@ -1,10 +1,19 @@
-"""Dagster's names for warehouse tables, connectors and their checks."""
+"""Dagster's names for warehouse tables, connectors, their checks, playbooks and their steps."""
 
 import hashlib
+import keyword
 import re
 import unicodedata
+from collections.abc import Collection, Iterable
 
 from weirkeep.core.refs import Ref, RefKind
+
+# Dagster's own list, which the console should not have to load Dagster for.
+RESERVED_NAMES = {*keyword.kwlist, "bool", "dict", "float", "int", "str", "type", "conf", "config", "context", "meta"}
+RESERVED_NAMES |= {"input", "output", "arg_dict", "input_arg_dict", "output_arg_dict"}
+# The jobs, ops and sensors that the playbooks' location always has.
+LOCATION_NAMES = {"finish_execution", "remaining_steps", "reload_playbooks", "reload_location"}
+LOCATION_NAMES |= {"waiting_executions", "changed_playbooks", "matching_incidents"}
 
 
 def slug(name: str) -> str:
@@ -21,3 +30,20 @@ def key_path(ref: Ref) -> list[str]:
     if ref.kind is RefKind.CONNECTOR:
         return ["connectors", slug(ref.path[0])]
     return [slug(part) for part in ref.path[:3]]
+
+
+def dagster_names(given: Iterable[str], taken: Collection[str] = ()) -> dict[str, str]:
+    """`weekly-report` is `weekly_report`. It gains a hash only if that name is someone else's."""
+    names, used = dict[str, str](), {*taken}
+    for name in sorted(given, key=lambda each: (slug(each) != each, each)):
+        chosen = name.replace("-", "_").replace("agent.", "agent_")
+        if chosen in used or not re.fullmatch(r"\w+", chosen, re.ASCII):
+            chosen = slug(name)
+        while chosen in used or chosen in RESERVED_NAMES:
+            chosen += "_"
+        used.add(names.setdefault(name, chosen))
+    return names
+
+
+def job_names(playbooks: Iterable[str]) -> dict[str, str]:
+    return dagster_names(playbooks, LOCATION_NAMES)

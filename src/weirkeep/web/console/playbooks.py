@@ -8,6 +8,7 @@ from fastapi import Response
 from weirkeep.agents.playbooks.inputs import Input
 from weirkeep.agents.references import as_text
 from weirkeep.app.playbooks import listing, reports, starting, triggers, watermarks
+from weirkeep.app.playbooks.outlines import valid_plans
 from weirkeep.core.owners import owner_of
 from weirkeep.core.paging import Window
 from weirkeep.core.wording import clipped
@@ -54,6 +55,7 @@ def playbook_page(visit: Viewer, name: str) -> Response:
         recent=reports.list_executions(*visit.caller, Window(_RECENT), playbook.id),
         last_check=max(filter(None, checks), default=None),
         marks=marks,
+        job_link=visit.links.job(playbook.id, (plan.id for plan in valid_plans(visit.project))),
         own=owner_of(visit.actor),
     )
 
