@@ -128,3 +128,13 @@ def test_a_failure_that_a_called_playbook_goes_past_holds_the_watermark_too(benc
     report = bench.run(steps(POLL, "{name: call, action: run_playbook, playbook: called}", head=MONITOR))
     assert (report.status, marks(bench)) == ("failed", [])
     assert (bench.run().status, len(bench.asked("/ship")), len(bench.asked("/echo"))) == ("succeeded", 2, 1)
+
+
+def test_a_reset_gives_up_a_rejected_poll_that_would_put_the_watermark_back(bench):
+    bench.run(steps(POLL, SAVE, "{name: ask, step_type: approval}", head=MONITOR))
+    bench.approve()
+    bench.orders.append(TIE)
+    bench.run()
+    bench.reject()
+    reset_watermarks(bench.project, COMMAND_LINE, "it")
+    assert bench.run().outputs["orders"]["count"] == 4

@@ -49,7 +49,7 @@ def reset_watermarks(project: Project, actor: Actor, playbook: str, step: str | 
                 # Either would put the watermark back when it succeeds.
                 if not poll.is_over:
                     raise ConflictError(f"{poll.id} has not ended.", f"Wait, or `weirkeep execution cancel {poll.id}`.")
-                if poll.status is Status.FAILED:
+                if poll.is_undone_poll:
                     change_execution(transaction, poll, status=Status.CANCELLED.value)
             remove_watermark(transaction, mark)
             subject = Ref(RefKind.PLAYBOOK, (playbook,))
