@@ -1,6 +1,8 @@
 """The one registry: every tool that an actor has in a project, as it is defined at this moment."""
 
-from typing import Any
+import json
+from functools import lru_cache
+from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
@@ -38,11 +40,17 @@ def list_tools(project: Project, actor: Actor) -> list[ListedTool]:
     return [listed_tool(tool) for tool in tool_registry(project, actor).available(ActionLevel.APPLY_LIMITED)]
 
 
-def listed_tool(tool: Tool[Any, Any]) -> ListedTool:
+def listed_tool(tool: Tool[BaseModel, BaseModel]) -> ListedTool:
     return ListedTool(
         name=tool.name,
         description=tool.description,
         effect=tool.effect,
-        takes=tool.takes.model_json_schema(),
-        returns=tool.returns.model_json_schema(mode="serialization"),
+        takes=json.loads(_schema(tool.takes, "validation")),
+        returns=json.loads(_schema(tool.returns, "serialization")),
     )
+
+
+@lru_cache(maxsize=1024)
+def _schema(model: type[BaseModel], mode: Literal["validation", "serialization"]) -> str:
+    """As text, so that no caller can change another's."""
+    return json.dumps(model.model_json_schema(mode=mode))

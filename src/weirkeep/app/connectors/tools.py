@@ -1,5 +1,7 @@
 """One typed tool for each endpoint."""
 
+import dataclasses
+from functools import lru_cache
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, create_model
@@ -33,6 +35,15 @@ class _Record(BaseModel):
     model_config = ConfigDict(extra="allow", serialize_by_alias=True)
 
 
+@dataclasses.dataclass(frozen=True)
+class _Contract:
+    """An endpoint has no hash, so its text stands for it."""
+
+    title: str
+    text: str
+    endpoint: Endpoint = dataclasses.field(compare=False)
+
+
 def connector_tools(project: Project, actor: Actor) -> list[Tool[Any, Any]]:
     """Those of the connectors that the actor may use, as they are defined at this moment."""
     usable = [loaded for loaded in open_library(project).usable if may_use(actor, loaded)]
@@ -42,19 +53,29 @@ def connector_tools(project: Project, actor: Actor) -> list[Tool[Any, Any]]:
 def endpoint_tool(project: Project, actor: Actor, loaded: Loaded, name: str) -> Tool[Any, Any]:
     connector, called = loaded.connector, loaded if loaded.binding else loaded.id
     endpoint, title = connector.endpoints[name], tool_name(connector, name)
-    has_own_limit = any(parameter.name == _LIMIT for parameter in endpoint.parameters)
-    limit = Field(USUAL_LIMIT, ge=1, le=MOST_RECORDS, description="The most records to return.")
-    takes = arguments_model(f"{title}_arguments", endpoint, **({} if has_own_limit else {_LIMIT: (int, limit)}))
-    record: Any = record_model(f"{title}_record", endpoint)
-    returns = create_model(f"{title}_result", __base__=CallSummary, results=(list[record], ...))
+    takes, returns = _models(_Contract(title, endpoint.model_dump_json(), endpoint))
 
     def run(arguments: BaseModel) -> BaseModel:
         given = arguments.model_dump(exclude_unset=True)
-        most = None if has_own_limit else given.pop(_LIMIT, USUAL_LIMIT)
+        most = None if _has_own_limit(endpoint) else given.pop(_LIMIT, USUAL_LIMIT)
         return returns.model_validate(dict(call_connector(project, actor, called, name, given, limit=most)))
 
     description = f"{connector.name or connector.id}: {endpoint.description or connector.description or name}"
     return Tool(title, description, Effect.APPLY if connector.writes(endpoint) else Effect.READ, takes, returns, run)
+
+
+def _has_own_limit(endpoint: Endpoint) -> bool:
+    return any(parameter.name == _LIMIT for parameter in endpoint.parameters)
+
+
+@lru_cache(maxsize=512)
+def _models(contract: _Contract) -> tuple[type[BaseModel], type[BaseModel]]:
+    title, endpoint = contract.title, contract.endpoint
+    limit = Field(USUAL_LIMIT, ge=1, le=MOST_RECORDS, description="The most records to return.")
+    more = {} if _has_own_limit(endpoint) else {_LIMIT: (int, limit)}
+    record: Any = record_model(f"{title}_record", endpoint)
+    returns = create_model(f"{title}_result", __base__=CallSummary, results=(list[record], ...))
+    return arguments_model(f"{title}_arguments", endpoint, **more), returns
 
 
 def record_model(title: str, endpoint: Endpoint) -> type[BaseModel]:
