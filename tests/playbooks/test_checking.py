@@ -6,11 +6,12 @@ import jsonschema
 import pytest
 import yaml
 
-from tests.support.playbooks import FETCH, POLL, SAVE, steps
+from tests.support.playbooks import CONNECTOR, FETCH, POLL, SAVE, steps
 from weirkeep.app.actions.catalog import FAMILY_OF, all_actions
 from weirkeep.app.actions.context import StepContext
 from weirkeep.app.playbooks.library import open_playbooks
 from weirkeep.app.playbooks.listing import playbook_schema
+from weirkeep.app.tools import list_tools
 from weirkeep.core.actors import COMMAND_LINE
 from weirkeep.core.errors import NotFoundError
 
@@ -156,3 +157,26 @@ def test_the_published_schema_is_current_and_takes_the_manuals_examples(bench):
     assert len(entries) == len(examples) > 2
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate({"steps": [{"name": "a", "on_failure": "shrug"}]}, schema)
+
+
+def test_a_later_steps_name_is_a_forward_reference_where_records_are_wanted(bench):
+    [problem] = bench.problems(steps(SAVE.replace("orders", "fetch"), FETCH))
+    assert "the step fetch, which has not run by then" in problem
+
+
+@pytest.mark.parametrize(("table", "count"), [("kept", 1), ("'kept_{item.id}'", 0)])
+def test_a_repeated_step_may_not_replace_one_table_again_and_again(bench, table, count):
+    each, into = "for_each: '{orders}', data: ['{item}']", f"mode: replace, table_name: {table}"
+    save = f"{{name: a, action: save_to_workspace, {each}, {into}}}"
+    route = f"{{name: b, action: route_output, {each}, destinations: [{{type: table, config: {{{into}}}}}]}}"
+    assert ["would erase" in found for found in bench.problems(steps(FETCH, save, route))] == [True] * 2 * count
+
+
+def test_a_tools_schema_is_built_once_and_follows_its_connector(bench, monkeypatch):
+    first = list_tools(bench.project, COMMAND_LINE)
+    with monkeypatch.context() as patch:
+        patch.delattr("pydantic.BaseModel.model_json_schema")
+        assert list_tools(bench.project, COMMAND_LINE) == first
+    bench.write("connectors/shop.yaml", CONNECTOR.replace("URL", bench.api.url).replace("min_total", "floor"))
+    [changed] = (each for each in list_tools(bench.project, COMMAND_LINE) if each.name == "find_orders")
+    assert "floor" in changed.takes["properties"]

@@ -50,17 +50,16 @@ class Names:
             return shape_at(Shape.of(str), reference)
         if name in self._by_step:
             return shape_at(self._by_step[name], reference)
-        if later := next((each for each in self._later if _gives(each, reference)), None):
+        is_data = bool(reference.steps) or OBJECT in kinds_of(wanted.item if wanted.is_list else wanted)
+        is_output = is_data or not may_be_input
+        # An input may share its name with a later step, though not with an output_key.
+        givers = (each for each in self._later if name == each.output_key or (is_output and name == each.name))
+        if later := next(givers, None):
             cause = f"{reference} is the output of the step {later.name}, which has not run by then."
             raise NotFoundError(cause, "A step can use only the steps above it.")
-        is_data = bool(reference.steps) or OBJECT in kinds_of(wanted.item if wanted.is_list else wanted)
-        if is_data or not may_be_input:
+        if is_output:
             fix = did_you_mean(name, self.known, "If it is an input, declare it under `inputs`. Put text in quotes.")
             raise NotFoundError(f"'{name}' is no earlier step's output, and no declared input.", fix)
         self.inputs[name] = Input(name=name[:64], type="any")
         self.undeclared.append(name)
         return UNKNOWN
-
-
-def _gives(step: Step, reference: Reference) -> bool:
-    return reference.name == step.output_key or (reference.name == step.name and bool(reference.steps))

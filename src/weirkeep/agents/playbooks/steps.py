@@ -1,5 +1,6 @@
 """Checks one step after another against its action's contract, and plans it."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -57,6 +58,9 @@ class StepChecker:
         self.planned.append(PlannedStep(**shared, **own))
         if self.planned[-1].is_detector and for_each is not None:
             self.refuse(wired.place, "A detector keeps one watermark, so it cannot be repeated.", "Write one for each.")
+        if for_each is not None and _replaces_one_table(self.planned[-1]):
+            cause = "With mode: replace, each item would erase the rows of those before it."
+            self.refuse(wired.place, cause, "Save them all in one later step, or put the item in table_name.")
         self.names.passed(step, output if for_each is None else Shape.of(_repeated_output()))
 
     def refuse(self, place: Place, cause: str, fix: str = "") -> None:
@@ -199,3 +203,17 @@ class StepChecker:
 
 def _repeated_output() -> type[BaseModel]:
     return create_model("Repeated", results=(list[Any], ...), count=(int, ...), outputs=(list[Any], ...))
+
+
+def _replaces_one_table(step: PlannedStep) -> bool:
+    """Whether every item of a repeated step would replace the same table."""
+    given = step.arguments.get("destinations") if step.action == ROUTE_OUTPUT else None
+    routed = [each for each in given if isinstance(each, dict)] if isinstance(given, list) else []
+    tables = [each | each["config"] if isinstance(each.get("config"), dict) else each for each in routed]
+    for table in [step.arguments] if step.action == "save_to_workspace" else tables:
+        # A condition may pick one item.
+        deciding = [table.get(key) for key in ("table_name", "workspace_id", "database_id", "condition")]
+        words = re.findall(r"\w+", " ".join(text for _, text in texts_in([deciding, step.condition])))
+        if table.get("mode") == "replace" and {step.item_name, "index"}.isdisjoint(words):
+            return True
+    return False
