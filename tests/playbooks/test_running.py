@@ -185,3 +185,18 @@ def test_an_editors_execution_is_theirs_and_ends_with_their_role(bench):
     assert ("may no longer run playbooks" in bench.again(report).message, bench.asked("/ship")) == (True, [])
     with pytest.raises(ForbiddenError):
         bench.run(actor=viewer)
+
+
+def test_a_number_that_json_lacks_is_null_for_the_next_step_and_in_the_store(bench, monkeypatch):
+    output = {"results": [{"id": float("inf")}, {"id": 2}]}
+    monkeypatch.setattr("weirkeep.app.playbooks.attempts._called", lambda _step, _context, given: output | given)
+    report = bench.run(steps(FETCH, SAVE))
+    assert report.outputs["orders"]["results"] == report.outputs["save"]["data"]["results"] == [{"id": None}, {"id": 2}]
+
+
+def test_a_model_steps_bookkeeping_is_on_no_page_though_a_sources_field_of_that_name_is(bench):
+    found = "{findings: Fine, tool_calls: [{tool: peek}], read_private_data: true}"
+    chats = [f"{{type: chat, data: {each}}}" for each in (found, f"[{found}]", "[{id: 1, tool_calls: 77}]")]
+    chats += [f"{{type: chat, summary_only: true, data: {found}}}"]
+    reply = bench.run(steps(f"{{name: say, action: route_output, destinations: [{', '.join(chats)}]}}")).reply
+    assert [reply.count(each) for each in ("Fine", "77", "peek", "private")] == [3, 1, 0, 0]

@@ -16,7 +16,18 @@ from weirkeep.store import versions
 
 Transaction = sa.Connection
 _BUSY_SECONDS = 60
-_to_json = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
+_encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
+
+
+class Encoded:
+    """A value for a JSON column, serialised ahead of its statement. Raises ValueError for NaN and infinity."""
+
+    def __init__(self, value: object) -> None:
+        self.text = _encode(value)
+
+
+def _to_json(value: object) -> str:
+    return value.text if isinstance(value, Encoded) else _encode(value)
 
 
 class Store:

@@ -1,5 +1,6 @@
 """How far each step of an execution has got, and what it gave."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from datetime import datetime
@@ -10,7 +11,8 @@ import sqlalchemy as sa
 
 from weirkeep.agents.executions.records import Execution
 from weirkeep.agents.values import Origin
-from weirkeep.store.database import Transaction
+from weirkeep.core.errors import InvalidInputError
+from weirkeep.store.database import Encoded, Transaction
 from weirkeep.store.tables.executions import execution_steps as table
 
 # In place of an item's position, for the step itself.
@@ -55,13 +57,27 @@ _COLUMNS = [table.c[each.name] for each in fields(StepState)]
 
 def save_step(
     transaction: Transaction, execution: Execution, state: StepState, output: Any = None, watermark: Any = None
-) -> None:
+) -> Any:
+    """Gives the output as it will be read."""
+    output, encoded = (None, None) if output is None else _storable(output)
     origins = [origin.model_dump(mode="json") for origin in state.origins]
     stored = {"status": state.status.value, "notes": list(state.notes), "origins": origins}
-    row = vars(state) | stored | {"execution_id": execution.number, "output": output, "watermark": watermark}
+    row = vars(state) | stored | {"execution_id": execution.number, "output": encoded, "watermark": watermark}
     # Only the lease's holder writes here, and SQLAlchemy would compile an upsert anew each time.
     transaction.execute(table.delete().filter_by(execution_id=execution.number, step=state.step, item=state.item))
     transaction.execute(table.insert(), row)
+    return output
+
+
+def _storable(output: Any) -> tuple[Any, Encoded]:
+    """JSON has no NaN or infinity, so they become null."""
+    try:
+        return output, Encoded(output)
+    except ValueError:
+        output = json.loads(json.dumps(output), parse_constant=lambda _: None)
+        return output, Encoded(output)
+    except RecursionError:
+        raise InvalidInputError("Its output is nested too deeply to be stored.") from None
 
 
 def load_steps(transaction: Transaction, execution: Execution) -> dict[str, StepState]:

@@ -12,6 +12,8 @@ from weirkeep.core.wording import counted
 
 # They serve the next step, and say nothing to a reader.
 _UNSHOWN = ("count", "watermark", "has_more", "truncated", "added", "edited", "deleted", "report", "svg")
+# Of a model step. They are for the log and the privacy guard.
+_BOOKKEEPING = ("tool_calls", "read_private_data")
 _DEEPEST = 4
 _MARKS = re.compile(r"\*\*|\\(?=\W|_)|\n$")
 
@@ -76,7 +78,7 @@ def is_chart(value: Any) -> bool:
 
 
 def as_records(items: Sequence[Any]) -> list[Record]:
-    return [item if isinstance(item, dict) else {"value": item} for item in items]
+    return [_for_readers(item) if isinstance(item, dict) else {"value": item} for item in items]
 
 
 def grid_of(records: Sequence[Record]) -> Grid:
@@ -110,7 +112,7 @@ def summary_of(content: Content) -> list[str]:
 
 
 def _gist(value: Any) -> list[str]:
-    fields = value if isinstance(value, dict) else {}
+    fields = _for_readers(value) if isinstance(value, dict) else {}
     said = [fields["summary"]] if isinstance(fields.get("summary"), str) else []
     said += map(cell_text, fields["key_findings"]) if isinstance(fields.get("key_findings"), list) else []
     if is_report(value) and not said:
@@ -121,7 +123,7 @@ def _gist(value: Any) -> list[str]:
         said = said or ["A chart."]
     elif (records := records_in(value)) is not None:
         said = [f"{counted(len(records), 'record')}.", *said]
-    return [*(said or _facts(fields)[:10] or [cell_text(value)[:200] or "Nothing."]), *_cautions(fields)]
+    return [*(said or _facts(fields)[:10] or [cell_text(fields or value)[:200] or "Nothing."]), *_cautions(fields)]
 
 
 def _blocks(value: Any, level: int, depth: int = 0) -> Iterator[Block]:
@@ -135,7 +137,7 @@ def _blocks(value: Any, level: int, depth: int = 0) -> Iterator[Block]:
     elif is_chart(value):
         yield Picture(value["svg"], cell_text(value.get("title")) or "Chart")
     else:
-        yield from _object(value, level, depth)
+        yield from _object(_for_readers(value), level, depth)
 
 
 def _object(value: Record, level: int, depth: int) -> Iterator[Block]:
@@ -155,6 +157,12 @@ def _object(value: Record, level: int, depth: int) -> Iterator[Block]:
         if item and not _is_fact(item) and not _is_said(item, value.get("report")):
             yield Heading(_label(name), level + 1)
             yield from _blocks(item, level + 1, depth + 1)
+
+
+def _for_readers(fields: Record) -> Record:
+    """A source's own field may be called tool_calls too."""
+    is_a_models = "read_private_data" in fields
+    return {name: item for name, item in fields.items() if name not in _BOOKKEEPING} if is_a_models else fields
 
 
 def _table(items: Sequence[Any]) -> Block:

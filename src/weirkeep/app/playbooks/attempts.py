@@ -1,6 +1,5 @@
 """Makes one attempt at an action, which ends at its time limit or when the execution is cancelled."""
 
-import json
 import logging
 import time
 from collections.abc import Callable
@@ -13,7 +12,7 @@ from weirkeep.agents.values import fitted
 from weirkeep.app.actions.catalog import action_named
 from weirkeep.app.actions.context import StepContext
 from weirkeep.app.playbooks.progress import HaltError
-from weirkeep.core.errors import InvalidInputError, UnavailableError, WeirkeepError
+from weirkeep.core.errors import UnavailableError, WeirkeepError
 from weirkeep.runtime.roles import ActionLevel
 from weirkeep.runtime.tools import ToolRegistry
 
@@ -67,7 +66,7 @@ def _called(step: PlannedStep, context: StepContext, arguments: dict[str, Any]) 
             require_action(context.agent.profile, step.action)
         tool = action_named(context, step.action)
         answer = ToolRegistry([tool]).call(tool.name, fitted(arguments, tool.takes), ActionLevel.APPLY_LIMITED)
-        return _as_json(answer.model_dump(mode="json", by_alias=True, warnings=False))
+        return answer.model_dump(mode="json", by_alias=True, warnings=False)
     except (WeirkeepError, HaltError):
         raise
     except Exception as error:
@@ -77,14 +76,3 @@ def _called(step: PlannedStep, context: StepContext, arguments: dict[str, Any]) 
         # Only our own errors are written to be free of secrets.
         cause = f"{step.action} failed unexpectedly ({type(error).__name__})."
         raise WeirkeepError(cause, "This is a bug in Weirkeep. Retry with WEIRKEEP_DEBUG=1, and report that.") from None
-
-
-def _as_json(output: Any) -> Any:
-    """JSON has no NaN or infinity, so they become null."""
-    try:
-        json.dumps(output, allow_nan=False)
-    except ValueError:
-        return json.loads(json.dumps(output), parse_constant=lambda _: None)
-    except RecursionError:
-        raise InvalidInputError("Its output is nested too deeply to be stored.") from None
-    return output

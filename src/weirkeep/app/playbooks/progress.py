@@ -99,7 +99,7 @@ class Progress(Stored):
         is_over = state.status not in (StepStatus.RUNNING, StepStatus.WAITING)
         message = state.message and one_line(state.message, 4000)
         state = replace(state, message=message, ended_at=self.project.clock() if is_over else None)
-        save_step(transaction, self.execution, state, output, watermark)
+        output = save_step(transaction, self.execution, state, output, watermark)
         self.change(transaction, status=Status.RUNNING.value, message=None)
         if state.item == WHOLE:
             self.states[state.step], self._outputs[state.step] = state, output
