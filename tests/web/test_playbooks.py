@@ -7,6 +7,7 @@ from threading import Event
 
 import pytest
 
+from tests.support.agents import Office
 from tests.support.api_server import Answer, ApiServer
 from tests.support.playbooks import FETCH, ORDERS, POLL, SAVE, furnish, steps
 from tests.support.served import HOSTILE, served, words
@@ -274,3 +275,11 @@ def test_run_watch_approve_and_download_in_a_browser(stage, release):
             page.get_by_role("link", name=re.compile(r"^Download .*\.csv")).last.click()
         assert "O'Hare Foods" in download.value.path().read_text()
         assert cell.is_visible()
+
+
+def test_an_executions_page_names_its_agent(stage):
+    bench, _, api, person = stage
+    agent = (office := Office(**vars(bench))).agent("keeper")
+    page = person.get(f"/executions/{office.call('keeper').execution_id}").text
+    assert f'<dt>Agent</dt><dd><a href="/agents/{agent.id}">@clerk</a>' in page
+    assert "<dt>Agent</dt>" not in person.get(f"/executions/{run(api, 'plain')['execution_id']}").text

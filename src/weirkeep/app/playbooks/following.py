@@ -8,6 +8,8 @@ import sqlalchemy as sa
 
 from weirkeep.agents.executions.records import Execution, search_executions, unfinished_executions
 from weirkeep.agents.executions.steps import load_steps
+from weirkeep.agents.profiles.stored import agent_with_id
+from weirkeep.app.agents.directory import as_seen_by
 from weirkeep.app.playbooks.reports import ExecutionSummary, summary_of
 from weirkeep.app.project import Project
 from weirkeep.core.actors import Access, Actor, require
@@ -51,3 +53,10 @@ def tally_executions(project: Project, actor: Actor) -> list[Tally]:
     query = sa.select(*by, sa.func.count(), sa.func.max(executions.c.ended_at)).filter_by(dry_run=False).group_by(*by)
     with project.store.read() as transaction:
         return [Tally(*row) for row in transaction.execute(query)]
+
+
+def agent_handle(project: Project, actor: Actor, execution: Execution) -> str | None:
+    """None also if the agent is gone, or the actor may not know of it."""
+    with project.store.read() as transaction:
+        agent = agent_with_id(transaction, project.root, execution.agent) if execution.agent else None
+        return agent.handle if agent and as_seen_by(project, transaction, actor, agent) else None

@@ -86,6 +86,7 @@ def execution_page(visit: Viewer, given: str) -> Response:
     return visit.render(
         "playbooks/execution.html",
         followed=followed,
+        handle=following.agent_handle(*visit.caller, execution),
         inputs=Shown.of_input(execution.inputs),
         reply=reports.reply_of(project, execution),
         files=files_of(*visit.caller, execution.id),
