@@ -53,7 +53,7 @@ def test_an_agent_is_built_tested_and_saved_with_no_yaml_typed(office):
     page = Composer(office.editor).fill("name", value="Big orders").press("open", "workflow")
     page.press(add_step="call_connector shop orders")
     assert "now granted shop: orders" in page.words
-    page.fill("min_total", value="+number", pick=True).press(add_step="transform_data")
+    page.fill("min_total", value="{+}number", pick=True).press(add_step="transform_data")
     assert page.values[page.named("data", pick=True)] == "{orders}"
     page.fill("operations", value='{"type": "filter"}').press()
     page.fill(0, "field", value="total").fill("operator", value="gte").fill("value", value="{min_total}", pick=True)
@@ -90,7 +90,7 @@ def test_steps_are_renamed_moved_and_removed(office):
     assert "To mend" not in page.press("remove", *STEPS, 0).words
 
 
-def test_every_step_on_offer_has_a_form_and_gets_its_grant(office):
+def test_a_new_step_gets_its_grant_and_its_schema_is_offered_further_down(office):
     page = opened(office, profile(handle="anything"), "workflow")
     start = page.values["yaml"]
     for choice in ("llm_analyze", "research_with_tools", "route_output", "run_playbook", "search_web", "hand_over"):
@@ -166,6 +166,21 @@ def test_the_list_duplicates_archives_restores_exports_and_imports(office):
     assert editor.submit("/agents/import", {"yaml": first}).status_code == 409
     assert "is imported" in words(editor.submit("/agents/import", {"yaml": first, "replace": "yes"}))
     assert (viewer.get(base).status_code, "researcher-copy" in viewer.read("/agents")) == (404, False)
+
+
+def test_an_adopted_text_keeps_what_was_typed_meanwhile(office):
+    page = opened(office, start := profile(handle="helped"), "profile")
+    page.fill("icon", value="H").press(adopt=profile(FETCH, SAVE, handle="helped"), adopt_over=start)
+    assert (page.data["icon"], len(page.data["playbook"]["steps"])) == ("H", 2)
+    assert stored(office, "helped").text == start
+
+
+def test_a_skill_is_copied_into_the_draft_and_each_step_has_a_form(office):
+    page = Composer(office.editor, "/agents/new?panel=workflow")
+    text = page.press("copy", yaml="handle: own\nplaybook: nonprofit-investigation\n").values["yaml"]
+    for at, step in enumerate(page.data["playbook"]["steps"]):
+        assert page.press("open", "workflow", "", at).values[page.named(*STEPS, at, "name")] == step["name"]
+    assert page.press().values["yaml"] == text
 
 
 def test_a_browser_builds_and_tests_an_agent(office):

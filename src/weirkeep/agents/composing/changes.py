@@ -15,7 +15,7 @@ from weirkeep.agents.playbooks.contracts import Catalogue, Contract
 from weirkeep.agents.playbooks.expanding import texts_in
 from weirkeep.agents.playbooks.kinds import OBJECT, kinds_of
 from weirkeep.agents.playbooks.plan import CALL_CONNECTOR
-from weirkeep.agents.profiles.grants import PACK_OF, is_granted
+from weirkeep.agents.profiles.grants import PACK_OF, TEAM_TOOLS, is_granted
 from weirkeep.agents.profiles.text import read_profile
 from weirkeep.agents.references import NAME
 from weirkeep.files.shape import Place, Shape
@@ -87,6 +87,12 @@ def with_grants(text: str, step: Drafted) -> tuple[str, list[str]]:
         if tool in PACK_OF and not is_granted(read_profile(text, "The agent").profile, tool):
             text = appended(text, ("tool_packs",), tool)
             added.append(f"the tool {tool}")
+    profile = read_profile(text, "The agent").profile
+    for setting, team_tools in TEAM_TOOLS.items():
+        is_lacking = step.action in team_tools and not is_granted(profile, step.action)
+        if is_lacking and profile.team_config.shared_with_teams and not getattr(profile.team_config, setting):
+            text = with_value(text, ("team_config", setting), True)
+            added.append(setting.replace("_", " "))
     connector, endpoint = arguments.get("connector"), arguments.get("endpoint")
     is_named = all(isinstance(each, str) and each and "{" not in each for each in (connector, endpoint))
     if step.action not in (CALL_CONNECTOR, "detect_new_data") or not is_named:

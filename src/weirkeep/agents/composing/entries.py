@@ -1,4 +1,4 @@
-"""What is typed into a field, and the value that it stands for. What does not fit stays text, for the checker to mark."""
+"""What is typed into a field, and the value that it stands for. What does not fit stays text, and is marked."""
 
 import json
 import re

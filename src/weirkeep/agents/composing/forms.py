@@ -19,7 +19,8 @@ from weirkeep.files.shape import Place, Shape
 
 Choice = tuple[str, str]
 Control = Literal["text", "textarea", "select", "ticks", "section", "list", "mapping"]
-NEW_INPUT = "+"
+# With a type after it, a choice that declares an input of the playbook.
+NEW_INPUT = "{+}"
 
 
 @dataclass
@@ -61,7 +62,8 @@ class Field:
             yield from child.all()
 
     def child(self, key: str | int) -> "Field | None":
-        return next((each for each in self.children if each.place[-1] == key), None)
+        """The last, since a step's own name comes before an input that is called `name`."""
+        return next((each for each in reversed(self.children) if each.place[-1] == key), None)
 
 
 @dataclass
@@ -90,6 +92,7 @@ class Forms:
         name = name or str(place[-1])
         found = self.of(place, self.types.get(name, info.annotation), value, name, is_input=is_input)
         found.hint, found.is_needed = (info.description or "").rstrip("."), info.is_required()
+        found.hint += "; one a line" * (found.reading == "lines")
         found.is_folded = name in RARE and value is None and not found.is_needed
         if isinstance(info.default, str | int | float):
             found.default = shown(info.default, "text")
@@ -111,6 +114,8 @@ class Forms:
             found.picks = [(str(each.reference), each.label) for each in fitting(self.offers, name, shape)]
         if is_input and found.control != "ticks":
             found.picks = [*found.picks, (NEW_INPUT + input_type(shape), "Ask for it: a new input of the playbook")]
+        if found.control == "select":
+            found.choices, found.picks = list((dict(found.choices) | dict(found.picks)).items()), ()
         return found
 
     def _leaf(self, found: Field, name: str, shape: Shape, literals: list[Choice]) -> None:

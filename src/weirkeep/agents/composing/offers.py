@@ -27,7 +27,9 @@ class Offer(NamedTuple):
 
     @property
     def label(self) -> str:
-        return f"{str(self.reference)[1:-1]} ({'a date' if self.is_date else described(self.shape)})"
+        is_records = self.distance is not None and not self.reference.steps and holds_records(self.shape)
+        kind = "a date" if self.is_date else "its records" if is_records else described(self.shape)
+        return f"{str(self.reference)[1:-1]} ({kind})"
 
     @property
     def is_date(self) -> bool:

@@ -54,7 +54,7 @@ class Span:
 def spans_of(text: str) -> Span | None:
     events = iter(yaml.parse(text, yaml.SafeLoader))
     first = next((each for each in events if isinstance(each, yaml.NodeEvent)), None)
-    return first and _span(text, first, events)
+    return _span(text, first, events) if first else None
 
 
 def _span(text: str, event: yaml.Event, events: Iterator[yaml.Event]) -> Span:

@@ -63,6 +63,7 @@ RARE = {
     *("workspace_id", "database_id", "system_prompt", "read_files", "merge_parts", "preview_limit", "on_timeout"),
     *("on_reject", "config_overrides", "rate_limit", "team_permissions", "overwrite", "include_charts", "max_records"),
     *("look_back", "watermark_param", "source_order", "namespace", "deduplication", "auto_enrich_graph", "required"),
+    *("run_context", "approval_policy"),
     *("knowledge_config", "journal_config", "skills", "model_preference", "max_research_rounds", "deduplication_key"),
 }
 LONG_TEXTS = {"instructions", "prompt", "system_prompt", "system_prompt_additions", "sql", "message", "triggers"}

@@ -18,11 +18,10 @@ from weirkeep.agents.playbooks.contracts import MODEL_ACTIONS, Contract
 from weirkeep.agents.playbooks.plan import CALL_CONNECTOR, HAND_OVER, RUN_PLAYBOOK
 from weirkeep.agents.playbooks.starts import Monitor
 from weirkeep.agents.playbooks.written import Playbook
-from weirkeep.agents.profiles.grants import ALWAYS, PACKS, TEAM_TOOLS
+from weirkeep.agents.profiles.grants import ALWAYS, GRANTED, PACKS, TEAM_TOOLS
 from weirkeep.app.actions.catalog import FAMILY_OF, action_named
 from weirkeep.app.actions.context import StepContext
 from weirkeep.app.agents.acting import Acting
-from weirkeep.app.agents.catalogue import GRANTED
 from weirkeep.app.agents.directory import usable_agents
 from weirkeep.app.agents.skills import playbooks_on_offer
 from weirkeep.app.agents.sources import connectors_on_offer

@@ -88,7 +88,7 @@ def _changes(visit: Visit) -> Iterator[tuple[str, Place, Any]]:
             yield verb, place, understood(now, "any")
         elif verb == "key" and now:
             yield verb, (*place, now), {} if before == "{}" else ""
-        elif picked.startswith(NEW_INPUT) and place:
-            yield "ask", place, picked.removeprefix(NEW_INPUT)
+        elif (picked or now).startswith(NEW_INPUT) and place:
+            yield "ask", place, (picked or now).removeprefix(NEW_INPUT)
         elif verb in get_args(Reading) and (picked or now) != before:
             yield verb, place, picked or understood(now, verb)  # type: ignore[arg-type]

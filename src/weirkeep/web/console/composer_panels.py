@@ -123,7 +123,9 @@ class Panels:
     def profile(self) -> Field:
         own = [(each.id, each.id) for each in self.checked.skills if each.layer == "agent"]
         choices = {"tool_packs": [(name, label_of(name)) for name in PACKS], "skill_id": own + self.palette.skills}
-        return self._marked(Field((), "", children=Forms(choices).fields(Profile, (), self.data, _OF_PROFILE)))
+        fields = Forms(choices).fields(Profile, (), self.data, _OF_PROFILE)
+        fields[_OF_PROFILE.index("description")].control = "textarea"
+        return self._marked(Field((), "", children=fields))
 
     def sources(self) -> list[Source]:
         found, written = [], self.data.get("data_sources")
@@ -184,6 +186,8 @@ class Panels:
         forms = Forms(types={"interval": str}, suggestions={"timezone": _zones()})
         form = Field(self.book, "", children=forms.fields(Playbook, self.book, self.written, _STARTS))
         for each in form.children:
+            if given := each.child("inputs"):
+                self._ask_inputs(given)
             self._marked(each)
         if cron := form.children[0].child("cron"):
             cron.picks, cron.hint = (
@@ -191,6 +195,13 @@ class Panels:
                 "A time of your own is minute, hour, day, month and weekday: 30 7 * * 1",
             )
         return form
+
+    def _ask_inputs(self, given: Field) -> None:
+        """What starts by itself cannot ask, so each input of the playbook has a field."""
+        for name in self.workflow.inputs:
+            if given.control == "mapping" and name != "incident" and not given.child(name):
+                given.children.append(Field((*given.place, name), name, control="text", reading="any"))
+        given.is_folded = not given.children
 
     def next_runs(self) -> list[datetime]:
         return next_runs(sound_parts(self.written)[0], self.now)

@@ -1,5 +1,6 @@
 """Changes as the lines of a diff."""
 
+import difflib
 from typing import NamedTuple
 
 from weirkeep.app.connectors.patching import changed_lines
@@ -13,6 +14,11 @@ ADDED, REMOVED, CHANGED = "+", "-", "~"
 class Line(NamedTuple):
     sign: str
     text: str
+
+
+def lines_between(before: str, after: str) -> list[Line]:
+    _, _, *lines = [*difflib.unified_diff(before.splitlines(), after.splitlines(), n=0)] or ["", ""]
+    return [Line(line[0], line[1:]) for line in lines if line[0] in (ADDED, REMOVED)]
 
 
 def lines_of_changes(details: Json) -> list[Line]:
