@@ -87,7 +87,8 @@ def test_steps_are_renamed_moved_and_removed(office):
     page.fill("output_key", value="bought").press("down", *STEPS, 0)
     assert page.data["playbook"]["steps"][0]["input_key"] == "bought"
     assert "has not run by then" in page.words
-    assert "To mend" not in page.press("remove", *STEPS, 0).words
+    assert "To mend" not in page.press("up", *STEPS, 1).words
+    assert "bought is removed. Choose something in its place in save." in page.press("remove", *STEPS, 0).words
 
 
 def test_a_new_step_gets_its_grant_and_its_schema_is_offered_further_down(office):
@@ -181,6 +182,16 @@ def test_a_skill_is_copied_into_the_draft_and_each_step_has_a_form(office):
     for at, step in enumerate(page.data["playbook"]["steps"]):
         assert page.press("open", "workflow", "", at).values[page.named(*STEPS, at, "name")] == step["name"]
     assert page.press().values["yaml"] == text
+
+
+def test_inputs_are_declared_with_defaults_of_their_type(office):
+    page = opened(office, profile(handle="asking", head="inputs: {floor: number}"), "workflow")
+    page.press(add_input="post code").fill("floor", "default", value="12.5")
+    page.fill("post_code", "default", value="1020").press("save")
+    assert stored(office, "asking").profile.playbook["inputs"] == {
+        "floor": {"type": "number", "default": 12.5},
+        "post_code": {"type": "string", "default": "1020"},
+    }
 
 
 def test_a_browser_builds_and_tests_an_agent(office):

@@ -14,7 +14,7 @@ from pydantic.fields import FieldInfo
 from weirkeep.agents.composing.entries import Reading, longhand, shown
 from weirkeep.agents.composing.offers import Offer, fitting, record_fields
 from weirkeep.agents.composing.wording import LONG_TEXTS, NAMES_A_FIELD, RARE, label_of
-from weirkeep.agents.playbooks.kinds import FLAG, OBJECT, TEXT, kinds_of
+from weirkeep.agents.playbooks.kinds import FLAG, LIST, OBJECT, TEXT, kinds_of
 from weirkeep.files.shape import Place, Shape
 
 Choice = tuple[str, str]
@@ -107,7 +107,7 @@ class Forms:
             return self._section(found, models, is_optional=NoneType in shape.types)
         if shape.item.fields and isinstance(value, list | None):
             return self._list(found, items)
-        if shape.has_free_keys and isinstance(value, dict | None):
+        if shape.has_free_keys and (isinstance(value, dict) or (value is None and TEXT not in kinds_of(shape))):
             return self._mapping(found, next(get_args(each)[1] for each in options if Shape((each,)).has_free_keys))
         self._leaf(found, name, shape, _literals(annotation if items is None else items))
         if is_input or not kinds_of(shape) or OBJECT in kinds_of(shape.item):
@@ -122,7 +122,7 @@ class Forms:
         kinds, inner = kinds_of(shape), kinds_of(shape.item)
         choices = [*self.choices.get(name, literals)] or [("true", "Yes"), ("false", "No")] * (kinds == {FLAG})
         found.control, found.reading = "text", "text" if kinds == {TEXT} else "any"
-        if shape.is_list and OBJECT not in inner:
+        if kinds == {LIST} and OBJECT not in inner:
             found.reading = "lines" if name == "triggers" else "list" if inner == {TEXT} else "values"
         if name in LONG_TEXTS or "\n" in found.shown:
             found.control = "textarea"

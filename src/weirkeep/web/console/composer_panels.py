@@ -155,7 +155,10 @@ class Panels:
         for key, each in entries:
             value = longhand((*place, key), each)
             keys = ["name"] * isinstance(key, int) + ["type", "default", "description", "required", "enum"]
-            fields = Forms().fields(Input, (*place, key), value, keys)
+            is_text = value_at(value, ("type",)) in (None, "string")
+            fields = Forms(types={"default": str, "enum": list[str]} if is_text else {}).fields(
+                Input, (*place, key), value, keys
+            )
             label = key if isinstance(key, str) else str(value_at(value, ("name",)) or "Input")
             form.children.append(Field((*place, key), label, children=fields, is_removable=True))
         return self._marked(form)

@@ -103,6 +103,8 @@ class Sitting:
             self._grant(self.step)
         if choice := visit.text("add_source"):
             self.text = editing.appended(self.text, ("data_sources",), {"connector_id": choice})
+        if name := visit.text("add_input"):
+            self.text = changes.with_input(self.text, self.place, name, "string")[0]
         if choice := visit.text("add_step"):
             self.text, added = self.palette.add_step(self.text, self.place, choice)
             self._say_granted(added)
@@ -130,8 +132,6 @@ class Sitting:
             )
         elif verb.startswith("add "):
             self.text = changes.with_blank(self.text, place, verb.removeprefix("add "))
-        elif verb == "input":
-            self.text = changes.with_input(self.text, self.place, "input", "string")[0]
         elif verb == "grant":
             self._grant(self.step)
         elif verb == "copy":
@@ -146,6 +146,10 @@ class Sitting:
             self._save()
 
     def _remove(self, place: Place) -> None:
+        name = changes.name_at(editing.data_of(self.text), place)
+        if name and place[:-1] in ((*self.place, "steps"), (*self.place, "inputs")):
+            users = [each.name for each in self.palette.workflow(self.text, self.place).steps if name in each.uses]
+            self.notes += [f"{name} is removed. Choose something in its place in {listed(users)}."] if users else []
         self.text = editing.without(self.text, place)
         if editing.value_at(editing.data_of(self.text), self.place) in ({"steps": []}, {}):
             self.text, self.book = editing.without(self.text, self.place), ""

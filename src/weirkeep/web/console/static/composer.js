@@ -86,7 +86,10 @@ if (document.getElementById("composer")) {
     if (verb === "up" || verb === "down") {
       place.push(place.pop() + (verb === "up" ? -1 : 1));
       const button = (way) => find(`button:enabled[value="${CSS.escape(JSON.stringify([way, ...place]))}"]`);
-      (button(verb) ?? button("remove"))?.focus();
+      (button(verb) ?? button(verb === "up" ? "down" : "up"))?.focus();
+    } else if (verb === "remove") {
+      // Not the next item's Remove, which now has the same id.
+      (find("#add-step") ?? find(".tabs [aria-current]")).focus({ preventScroll: true });
     } else if (pressed?.matches("[data-seeks]") || (verb === "save" && find(".notice.bad"))) {
       find("[aria-invalid]")?.focus();
     } else if (pressed?.matches("[data-opens]")) {
