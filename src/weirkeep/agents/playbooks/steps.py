@@ -198,7 +198,7 @@ class StepChecker:
                 if details["type"] in ("missing", "extra_forbidden", "union_tag_invalid") or not is_open:
                     # Each branch of a union objects to the same value, and the last is the widest.
                     faults[problem.origin, problem.cause.partition(" should ")[0]] = problem
-            self.document.problems += [p._replace(cause=f"In {wired.step.name}, {p.cause}") for p in faults.values()]
+            self.document.problems += [p._replace(cause=_in_step(wired.step, p.cause)) for p in faults.values()]
 
 
 def _repeated_output() -> type[BaseModel]:
@@ -217,3 +217,8 @@ def _replaces_one_table(step: PlannedStep) -> bool:
         if table.get("mode") == "replace" and {step.item_name, "index"}.isdisjoint(words):
             return True
     return False
+
+
+def _in_step(step: Step, cause: str) -> str:
+    """The document that was validated is the step's inputs, and not the file."""
+    return f"In {step.name}, {cause.replace('the file is', 'the inputs are', 1)}"
