@@ -3,7 +3,7 @@
 import dagster as dg
 
 from platform_defs import table_catalog
-from tests.dagster_project.conftest import deployment  # noqa: F401
+from tests.dagster_project.conftest import deployment, empty_home, instance  # noqa: F401
 from tests.support.api_server import redirect
 from weirkeep.core.clock import system_clock
 from weirkeep.runtime.policy import decide
