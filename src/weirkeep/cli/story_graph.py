@@ -1,5 +1,6 @@
 """The part of the demo's story in which a playbook finds out who is behind a supplier."""
 
+from weirkeep.agents.executions.records import Status
 from weirkeep.app import incidents
 from weirkeep.app.demo.ownership import PLAYBOOK, SUPPLIER, write_filings
 from weirkeep.app.knowledge import algorithms, browsing, exploring, questions
@@ -10,6 +11,7 @@ from weirkeep.cli.graph_entities import print_decisions, print_discoveries
 from weirkeep.cli.incident_report import print_incidents
 from weirkeep.cli.output import heading, say
 from weirkeep.core.actors import COMMAND_LINE
+from weirkeep.core.errors import WeirkeepError
 from weirkeep.core.paging import Window
 from weirkeep.core.refs import KNOWLEDGE_GRAPH
 from weirkeep.core.wording import counted
@@ -18,7 +20,9 @@ from weirkeep.core.wording import counted
 def tell_of_ownership(project: Project) -> None:
     heading("A playbook reads the restaurant's ledger and some company filings into the knowledge graph.")
     write_filings(project.root, project.clock().date())
-    run_now(project, prepare(project, COMMAND_LINE, PLAYBOOK))
+    execution = run_now(project, prepare(project, COMMAND_LINE, PLAYBOOK))
+    if execution.status is not Status.SUCCEEDED:
+        raise WeirkeepError(f"The playbook {PLAYBOOK} did not succeed.", execution.message or "")
     print_discoveries(browsing.list_discoveries(project, COMMAND_LINE, Window(10)).items[::-1])
 
     found = browsing.search_entities(project, COMMAND_LINE, SUPPLIER, Window(1)).items[0]
