@@ -42,6 +42,20 @@ def org(name, **ids):
         (person("Joan Zielinski", **HOME), person("John Zielinski", **HOME), "distinct"),
         (person("Robert Zielinski Jr", **HOME), person("Robert Zielinski Sr", **HOME), "distinct"),
         (person("John Smith", born="1950-01-02"), person("John Smith", born="1988-06-21"), "distinct"),
+        (person("Robert Zielinski Jr", **HOME), person("Robert Zielinski", **HOME), "review"),
+        (person("Mr Robert Zielinski", **HOME), person("Mrs Robert Zielinski", **HOME), "review"),
+        (person("Robert H. Zielinski", **HOME), person("Robert W. Zielinski", **HOME), "review"),
+        (person("Ivo Quist", born="1950-01-02", **HOME), person("Ivo Quist", born="6/21/1981", **HOME), "review"),
+        (
+            person("John Smith", city="New York", state="NY"),
+            person("John Smith", city="New York", state="NY"),
+            "review",
+        ),
+        (person("John Smith", **HOME), person("SMITH, JOHN", **HOME), "merge"),
+        (Mention("org", "Ohio Reform Party", HOME), Mention("org", "Iowa Reform Party", HOME), "review"),
+        (Mention("org", "Voters for Tolls", HOME), Mention("org", "Voters Against Tolls", HOME), "review"),
+        (Mention("org", "Apex Fund", HOME), Mention("org", "Apex Fund II", HOME), "review"),
+        (org("Globex", ein="Applied for"), org("Initech", ein="APPLIED FOR"), "distinct"),
         (person("李娜", **HOME), person("王伟", **HOME), "distinct"),
         (person("N/A", **HOME), person("N/A", **HOME), "distinct"),
         (org("Northwind Traders Ltd"), org("NORTHWND TRADERS"), "merge"),
@@ -90,6 +104,8 @@ def test_a_mention_that_fits_two_people_merges_with_neither():
     new, john, jane = (person(f"{given} Zielinski", **HOME) for given in ("J.", "John", "Jane"))
     assert [d.outcome for d in decided(new, john, jane)] == ["review", "review"]
     assert decided(jane, [john, new])[0].outcome == "distinct"
+    family = (person(f"Ivo Zielinski {suffix}", **HOME) for suffix in ("", "Jr", "Sr"))
+    assert [d.outcome for d in decided(*family)] == ["review", "review"]
 
 
 def test_a_shared_neighbour_counts_for_more_the_rarer_it_is():

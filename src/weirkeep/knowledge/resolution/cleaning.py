@@ -24,6 +24,10 @@ _PLACEHOLDERS = frozenset(
         null null, n a n a, fnu lnu, first last, firstname lastname""",
     )
 )
+# What forms hold in place of an id.
+_NO_ID = frozenset(
+    {"appliedfor", "applied", "pending", "exempt", "foreign", "foreignus", "onfile", "notrequired", "no"}
+)
 _FILLER = re.compile(r"0*|x{3,}|9{7,}|1{7,}|123456789|1234567890")
 # Apostrophes, and the colour codes of text copied from a terminal.
 _SILENT = re.compile("\x1b\\[[0-9;]*m|['`\u00b4\u2018\u2019\u02bc]")
@@ -85,4 +89,4 @@ def clean_value(text: str) -> str:
 def normalise_id(text: str) -> str:
     """An external id without punctuation or the leading zeros that spreadsheets drop. Empty for a placeholder."""
     squashed = "".join(words(text.strip().removesuffix(".0")))
-    return "" if _stands_in(squashed) else squashed.lstrip("0")
+    return "" if _stands_in(squashed) or squashed in _NO_ID else squashed.lstrip("0")

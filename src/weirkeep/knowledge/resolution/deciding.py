@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from weirkeep.core.entity_settings import EntitySettings
-from weirkeep.knowledge.resolution import explaining
+from weirkeep.knowledge.resolution import cautions, explaining
 from weirkeep.knowledge.resolution.batch import learn
 from weirkeep.knowledge.resolution.columns import repeats_name
 from weirkeep.knowledge.resolution.groups import Groups
@@ -17,7 +17,7 @@ from weirkeep.knowledge.resolution.mention import PERSON, Candidate, Decision, E
 from weirkeep.knowledge.resolution.record_fields import fields_of
 from weirkeep.knowledge.resolution.records import Record, record_of, term
 from weirkeep.knowledge.resolution.rivals import RIVAL_MARGIN, are_rivals
-from weirkeep.knowledge.resolution.scales import ORG_NAME, Org
+from weirkeep.knowledge.resolution.scales import MISSING, ORG_NAME, Org
 from weirkeep.knowledge.resolution.scoring import Scorer, Scores, bits_of
 from weirkeep.knowledge.resolution.weights import KindWeights, Weights
 
@@ -62,7 +62,7 @@ class _Contest:
         frequencies: Frequencies,
         settings: EntitySettings,
     ) -> None:
-        self._kind, self._candidates, self._settings = mention.kind, candidates, settings
+        self._mention, self._candidates, self._settings = mention, candidates, settings
         ignored = {*weights.ignored, *(c for c, v in mention.attributes.items() if repeats_name(v, mention.name))}
         self._held: list[list[Record]] = [
             list(dict.fromkeys(record_of(each, ignored) for each in mentions))
@@ -90,6 +90,10 @@ class _Contest:
         for group in (first, *rest) if torn else rest:
             if found[group].outcome == "merge":
                 found[group] = self._in_doubt(found[group])
+        best = found[first]
+        if best.outcome == "merge" and not self._link(first) and (why := self._caution(first, scores, best.evidence)):
+            asked = self._decision(best.candidate, self._for_review(best.evidence, "Caution", why))
+            found[first] = replace(asked, outcome="review")
         return [found[group] for group in (first, *rest)]
 
     def _judged(self, group: int, scores: Scores) -> Decision:
@@ -105,11 +109,21 @@ class _Contest:
             return self._decision(id, explaining.with_shared_id(evidence, *link))
         if namesake:
             return Decision(id, "distinct", 0, tuple(evidence), "One is named after the other.", namesake=True)
-        if self._kind == PERSON and self._scorer.rests_on_name(scores.bits[:, group - 1]):
+        if self._mention.kind == PERSON and self._scorer.rests_on_name(scores.bits[:, group - 1]):
             # Unlike the rows of one file, unrelated sources draw on everyone who has that name.
-            most = bits_of((self._settings.merge_threshold + self._settings.review_threshold) / 2)
-            evidence = explaining.held_to(evidence, most, "Name alone", "nothing else shows it to be the same person")
+            evidence = self._for_review(evidence, "Name alone", "nothing else shows it to be the same person")
         return self._decision(id, evidence)
+
+    def _for_review(self, evidence: Sequence[Evidence], label: str, reason: str) -> list[Evidence]:
+        most = bits_of((self._settings.merge_threshold + self._settings.review_threshold) / 2)
+        return explaining.held_to(list(evidence), most, label, reason)
+
+    def _caution(self, group: int, scores: Scores, evidence: Sequence[Evidence]) -> str | None:
+        known, levels = self._candidates[group - 1].mentions, scores.levels[:, group - 1]
+        if self._mention.kind != PERSON:
+            return cautions.about_organisation(self._mention, known, words_differ=levels[0] == Org.MOSTLY)
+        of_name = int((levels[: self._scorer.name_parts] != MISSING).sum())
+        return cautions.about_person(self._mention, known, evidence[1 + of_name :])
 
     def _link(self, group: int) -> tuple[str, str] | None:
         return None if is_overused(self._held[group]) else shared(self._ids[0], self._ids[group])
