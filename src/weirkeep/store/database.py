@@ -5,6 +5,7 @@ import sqlite3
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -122,14 +123,24 @@ def dialect_insert(transaction: Transaction, table: sa.Table) -> Any:
 
 def insert(transaction: Transaction, table: sa.Table, rows: Sequence[Mapping[str, Any]]) -> None:
     if rows:
-        transaction.execute(table.insert(), rows)
+        transaction.execute(_inserting(table), rows)
 
 
 def update_by_id(transaction: Transaction, table: sa.Table, rows: Mapping[int, Mapping[str, Any]]) -> None:
     """Every row must set the same columns."""
     if rows:
-        statement = table.update().where(table.c.id == sa.bindparam("row_id"))
-        transaction.execute(statement, [{"row_id": row_id, **values} for row_id, values in rows.items()])
+        transaction.execute(_updating(table), [{"row_id": row_id, **values} for row_id, values in rows.items()])
+
+
+@lru_cache(maxsize=256)
+def _inserting(table: sa.Table) -> sa.Insert:
+    """Building a statement takes longer than running it for one row."""
+    return table.insert()
+
+
+@lru_cache(maxsize=256)
+def _updating(table: sa.Table) -> sa.Update:
+    return table.update().where(table.c.id == sa.bindparam("row_id"))
 
 
 def rows_within(transaction: Transaction, query: sa.Select[Any], window: Window) -> tuple[Sequence[sa.Row[Any]], int]:

@@ -14,9 +14,8 @@ from weirkeep.core.errors import InvalidInputError
 from weirkeep.core.owners import PROJECT
 from weirkeep.knowledge.graph.facts import Facts, storable
 from weirkeep.knowledge.graph.loading import Load
-from weirkeep.knowledge.graph.log import discovery_of, summary_of
+from weirkeep.knowledge.graph.log import LOAD, discovery_of, summary_of
 from weirkeep.knowledge.graph.records import Counts, Discovery, Provenance
-from weirkeep.store.tables.graph import loads
 
 if TYPE_CHECKING:
     from weirkeep.knowledge.extraction.table import Columns
@@ -51,7 +50,7 @@ def add_records(
     if not load.id:
         return _unlogged(actor, namespace, provenance, load.counts, summary, notes)
     with reading(project) as reader:
-        row = reader.transaction.execute(loads.select().filter_by(id=load.id)).one()
+        row = reader.transaction.execute(LOAD, {"load": load.id}).one()
         return discovery_of(reader, row).model_copy(update={"notes": notes})
 
 

@@ -1,8 +1,9 @@
 """Finds a mention's candidates by their blocking keys, and counts how rare each term is."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from heapq import nlargest
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -10,19 +11,20 @@ from weirkeep.knowledge.graph.facts import Named, hashed
 from weirkeep.knowledge.graph.namespaces import parts
 from weirkeep.knowledge.resolution import blocking_keys, terms
 from weirkeep.store.database import Transaction
-from weirkeep.store.tables.graph import key_counts, keys
 
 # A key that more entities share says too little to be worth reading.
 MOST_HOLDERS = 100
 MOST_CANDIDATES = 12
 
-_COUNTS = key_counts.select().where(key_counts.c.key.in_(sa.bindparam("keys", expanding=True)))
-_HOLDERS = keys.select().where(keys.c.key.in_(sa.bindparam("keys", expanding=True)))
-_HELD = _HOLDERS.where(keys.c.entity_id == sa.bindparam("entity"))
-# As text, since building an upsert takes longer than running it. Both databases read these alike.
-_HOLD = sa.text("INSERT INTO graph_keys (key, entity_id) VALUES (:key, :entity_id) ON CONFLICT DO NOTHING")
-_COUNT = sa.text(
-    "INSERT INTO graph_key_counts (key, holders) VALUES (:key, :holders) "
+# A mention has dozens of keys, and SQLAlchemy spends longer on each value than the database. So these go straight to
+# the driver. Both databases read them alike, and every value is an integer.
+_COUNTS = "SELECT key, holders FROM graph_key_counts WHERE key IN ({})"
+_HOLDERS = "SELECT key, entity_id FROM graph_keys WHERE key IN ({})"
+_HELD = "SELECT key FROM graph_keys WHERE entity_id = ? AND key IN ({})"
+_HOLD = "INSERT INTO graph_keys (key, entity_id) VALUES (?, ?) ON CONFLICT DO NOTHING"
+_DROP = "DELETE FROM graph_keys WHERE key = ? AND entity_id = ?"
+_COUNT = (
+    "INSERT INTO graph_key_counts (key, holders) VALUES (?, ?) "
     "ON CONFLICT (key) DO UPDATE SET holders = graph_key_counts.holders + excluded.holders"
 )
 
@@ -36,6 +38,7 @@ class Index:
         self._holders: dict[int, list[int]] = {}
         self._added: defaultdict[int, set[int]] = defaultdict(set)
         self._keys: dict[str, frozenset[int]] = {}
+        self._terms: dict[str, frozenset[int]] = {}
 
     def keys_of(self, named: Named) -> frozenset[int]:
         if (found := self._keys.get(named.identity)) is None:
@@ -44,7 +47,12 @@ class Index:
         return found
 
     def held_by(self, mentions: Iterable[Named]) -> set[int]:
-        return {key for named in mentions for key in (*self.keys_of(named), *map(self._term, terms(named.mention)))}
+        held: set[int] = set()
+        for named in mentions:
+            if named.identity not in self._terms:
+                self._terms[named.identity] = frozenset(map(self._term, terms(named.mention)))
+            held.update(self.keys_of(named), self._terms[named.identity])
+        return held
 
     def prepare(self, mentions: Collection[Named]) -> None:
         """Reads at once all that these will need."""
@@ -52,7 +60,7 @@ class Index:
         wanted = {key for named in mentions for key in self.keys_of(named)} - self._holders.keys()
         self._holders |= {key: [] for key in wanted if self._counts[key] <= MOST_HOLDERS}
         for part in parts([key for key in wanted if 0 < self._counts[key] <= MOST_HOLDERS]):
-            for key, entity in self._transaction.execute(_HOLDERS, {"keys": part}).all():
+            for key, entity in self._among(_HOLDERS, part):
                 self._holders[key].append(entity)
 
     def candidates(self, named: Named, most: int = MOST_CANDIDATES) -> dict[int, int]:
@@ -80,7 +88,7 @@ class Index:
         """Of a prepared mention."""
         gained = self.held_by([named]) - self._added[entity]
         if gained and not is_new:
-            gained -= set(self._transaction.scalars(_HELD, {"keys": list(gained), "entity": entity}))
+            gained -= {key for (key,) in self._among(_HELD, gained, entity)}
         self._added[entity] |= gained
         for key in gained:
             self._counts[key] += 1
@@ -99,16 +107,12 @@ class Index:
         self._write(new - old, old - new)
 
     def _write(self, gained: Collection[tuple[int, int]], lost: Collection[tuple[int, int]]) -> None:
-        transaction, changes = self._transaction, Counter(key for key, _ in gained)
+        changes = Counter(key for key, _ in gained)
         changes.subtract(key for key, _ in lost)
-        if lost:
-            gone = keys.delete().where(keys.c.key == sa.bindparam("k"), keys.c.entity_id == sa.bindparam("e"))
-            transaction.execute(gone, [{"k": key, "e": entity} for key, entity in lost])
-        if gained:
-            rows = [{"key": key, "entity_id": entity} for key, entity in sorted(gained)]
-            transaction.execute(_HOLD, rows)
-        if rows := [{"key": key, "holders": change} for key, change in sorted(changes.items()) if change]:
-            transaction.execute(_COUNT, rows)
+        counted = [pair for pair in changes.items() if pair[1]]
+        for statement, rows in ((_DROP, lost), (_HOLD, gained), (_COUNT, counted)):
+            if rows:
+                self._run(statement, sorted(rows))
 
     def _term(self, term: str) -> int:
         return hashed(self._namespace, "term", term)
@@ -116,4 +120,11 @@ class Index:
     def _read_counts(self, wanted: Iterable[int]) -> None:
         for part in parts({key for key in wanted if key not in self._counts}):
             self._counts |= dict.fromkeys(part, 0)
-            self._counts |= {row.key: row.holders for row in self._transaction.execute(_COUNTS, {"keys": part})}
+            self._counts |= {row[0]: row[1] for row in self._among(_COUNTS, part)}
+
+    def _among(self, query: str, keys: Collection[int], *before: int) -> Sequence[sa.Row[Any]]:
+        return self._run(query.format(",".join("?" * len(keys))), (*before, *keys)).all()
+
+    def _run(self, statement: str, values: tuple[int, ...] | list[tuple[int, int]]) -> sa.CursorResult[Any]:
+        mark = "?" if self._transaction.dialect.name == "sqlite" else "%s"
+        return self._transaction.exec_driver_sql(statement.replace("?", mark), values)

@@ -14,6 +14,7 @@ from weirkeep.store.tables.graph import mentions, namespaces
 FEWEST_MENTIONS = 100
 _MOST_MENTIONS = 50_000
 _GROWTH = 1.5
+_SIZES = sa.select(namespaces.c.mentions, namespaces.c.learned_from).filter_by(name=sa.bindparam("name"))
 
 
 class Lesson(NamedTuple):
@@ -28,8 +29,7 @@ class Lesson(NamedTuple):
 
 def due_lesson(transaction: Transaction, namespace: str, coming: Sequence[Named]) -> Lesson | None:
     """Those about to be loaded count too, so that a first large load is judged by its own weights."""
-    sizes = sa.select(namespaces.c.mentions, namespaces.c.learned_from).filter_by(name=namespace)
-    stored, learned_from = transaction.execute(sizes).first() or (0, 0)
+    stored, learned_from = transaction.execute(_SIZES, {"name": namespace}).first() or (0, 0)
     if not coming or (total := stored + len(coming)) < max(FEWEST_MENTIONS, _GROWTH * learned_from):
         return None
     # Whole entities, or the sample would hold too few matches.

@@ -19,7 +19,7 @@ from weirkeep.knowledge.graph.namespaces import Change, parts
 from weirkeep.knowledge.graph.placing import Placing
 from weirkeep.knowledge.graph.records import Counts, Provenance
 from weirkeep.runtime.audit import Entry, record
-from weirkeep.store.database import Store, Transaction, insert
+from weirkeep.store.database import Store, Transaction, insert, update_by_id
 from weirkeep.store.tables.graph import entities, loads, mentions, namespaces, sightings
 
 # Small enough that other writers of a SQLite state wait for a second or two at most.
@@ -27,6 +27,7 @@ _MENTIONS_AT_ONCE = 250
 _LINKS_AT_ONCE = 4000
 _MOST_RELATED = 20
 _KNOWN = sa.select(mentions.c.digest, mentions.c.id).where(mentions.c.digest.in_(sa.bindparam("of", expanding=True)))
+_LOG = loads.insert().returning(loads.c.id)
 
 
 @dataclass
@@ -78,13 +79,13 @@ class Load:
         with self.store.write() as transaction:
             yield Change(transaction, self.namespace, self.actor, self.now)
             if self.id:
-                transaction.execute(loads.update().filter_by(id=self.id), {"counts": self.counts.model_dump()})
+                update_by_id(transaction, loads, {self.id: {"counts": self.counts.model_dump()}})
 
     def _logged(self, change: Change) -> int:
         if self.id is None:
             where = {name: storable(v) if isinstance(v, str) else v for name, v in self.provenance}
             row: dict[str, object] = {**where, "namespace": self.namespace, "actor": self.actor, "counts": {}}
-            self.id = int(change.transaction.execute(loads.insert().returning(loads.c.id), row).scalar_one())
+            self.id = int(change.transaction.execute(_LOG, row).scalar_one())
             message = f"load_{self.id} added to the namespace {self.namespace}."
             record(change.transaction, Entry(self.now, self.actor, "graph.loaded", KNOWLEDGE_GRAPH, message))
         return self.id
@@ -105,8 +106,7 @@ class Load:
             insert(transaction, mentions, rows)
             known |= _known(transaction, list(new))
             unsighted |= {known[digest] for digest in new}
-            more = namespaces.c.mentions + len(new)
-            transaction.execute(namespaces.update().filter_by(name=self.namespace).values(mentions=more))
+            change.count_mentions(len(new))
             self._place(change, sorted(Held(known[digest], named, **times) for digest, named in new.items()))
         source = storable(self.provenance.source)
         insert(

@@ -6,10 +6,11 @@ import sqlalchemy as sa
 
 from weirkeep.core.wording import counted
 from weirkeep.knowledge.graph.reading import ENTITIES, RELATIONSHIPS, Reader
-from weirkeep.knowledge.graph.records import Counts, Discovery
-from weirkeep.store.tables.graph import entities, mentions, relationships
+from weirkeep.knowledge.graph.records import Counts, Discovery, Relationship
+from weirkeep.store.tables.graph import entities, loads, mentions, relationships
 
 _SHOWN = 10
+LOAD = loads.select().filter_by(id=sa.bindparam("load"))
 _FOUNDED = (
     ENTITIES.join(mentions, mentions.c.id == entities.c.id)
     .where(mentions.c.load_id == sa.bindparam("load"))
@@ -19,14 +20,18 @@ _FOUNDED = (
 
 
 def discovery_of(reader: Reader, load: sa.Row[Any]) -> Discovery:
-    added = RELATIONSHIPS.where(relationships.c.load_id == load.id).order_by(relationships.c.id)
     details = {
         "id": f"load_{load.id}",
         "summary": summary_of(Counts(**load.counts)),
         "entities": list(map(reader.entity, reader.transaction.execute(_FOUNDED, {"load": load.id}))),
-        "relationships": reader.relationships(added.limit(_SHOWN)) if load.counts["new_relationships"] else [],
+        "relationships": _added(reader, load.id) if load.counts["new_relationships"] else [],
     }
     return Discovery.model_validate(load._asdict() | load.counts | details)
+
+
+def _added(reader: Reader, load: int) -> list[Relationship]:
+    added = RELATIONSHIPS.where(relationships.c.load_id == load).order_by(relationships.c.id)
+    return reader.relationships(added.limit(_SHOWN))
 
 
 def summary_of(counts: Counts) -> str:

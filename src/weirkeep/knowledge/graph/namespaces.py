@@ -15,6 +15,11 @@ from weirkeep.store.database import Transaction, count_rows, dialect_insert
 from weirkeep.store.tables.graph import entities, namespaces, relationships
 
 Item = TypeVar("Item")
+# Statements that every load runs are built once, since building one takes longer than running it.
+_ITSELF = namespaces.c.name == sa.bindparam("namespace")
+_HOLD = namespaces.select().where(_ITSELF).with_for_update()
+_UPDATE = namespaces.update().where(_ITSELF)
+_GROW = _UPDATE.values(mentions=namespaces.c.mentions + sa.bindparam("more"))
 
 
 @dataclass
@@ -27,19 +32,21 @@ class Change:
     now: datetime
 
     def __post_init__(self) -> None:
-        held = namespaces.select().filter_by(name=self.namespace).with_for_update()
-        if not (row := self.transaction.execute(held).first()):
+        if not (row := self.transaction.execute(_HOLD, {"namespace": self.namespace}).first()):
             new = {"name": self.namespace, "token": os.urandom(8).hex(), "version": 0, "mentions": 0, "learned_from": 0}
             self.transaction.execute(dialect_insert(self.transaction, namespaces).on_conflict_do_nothing(), new)
-            row = self.transaction.execute(held).one()
+            row = self.transaction.execute(_HOLD, {"namespace": self.namespace}).one()
         self._row = row
 
     @cached_property
     def version(self) -> int:
         """Asking for it moves the namespace on, once."""
         version: int = self._row.version + 1
-        self.transaction.execute(namespaces.update().filter_by(name=self.namespace), {"version": version})
+        self.transaction.execute(_UPDATE, {"namespace": self.namespace, "version": version})
         return version
+
+    def count_mentions(self, more: int) -> None:
+        self.transaction.execute(_GROW, {"namespace": self.namespace, "more": more})
 
     @property
     def weights(self) -> Weights:
