@@ -122,7 +122,7 @@ class Index:
             self._counts |= dict.fromkeys(part, 0)
             self._counts |= {row[0]: row[1] for row in self._among(_COUNTS, part)}
 
-    def _among(self, query: str, keys: Collection[int], *before: int) -> Sequence[sa.Row[Any]]:
+    def _among(self, query: str, keys: Collection[int], *before: int) -> Sequence[Any]:
         return self._run(query.format(",".join("?" * len(keys))), (*before, *keys)).all()
 
     def _run(self, statement: str, values: tuple[int, ...] | list[tuple[int, int]]) -> sa.CursorResult[Any]:

@@ -87,7 +87,7 @@ def _row(each: Placed, ends: Mapping[int, Row]) -> dict[str, Any]:
 
 def _retyped(each: Placed, known: Row, ends: Mapping[int, Row]) -> dict[str, int]:
     """A stored fact's ends. It follows a name that has since been given another type."""
-    found = {}
+    found: dict[str, int] = {}
     for side, old, new in (
         ("source", known.source_mention, each.source),
         ("target", known.target_mention, each.target),
