@@ -51,6 +51,14 @@ def test_after_a_later_step_fails_the_next_poll_loses_and_doubles_nothing(bench,
     assert (bench.run().status, bench.kept(), len(bench.asked("/echo"))) == ("succeeded", [1, 2, 3, 4], 2)
 
 
+def test_mending_the_step_that_failed_does_not_repeat_the_writes_before_it(bench):
+    bench.api.on("/ship", Answer({}, 503))
+    assert bench.run(steps(POLL, SAVE, SHIP, head=MONITOR)).status == "failed"
+    bench.orders.append(TIE)
+    assert bench.run(steps(POLL, SAVE, ECHO, head=MONITOR)).status == "succeeded"
+    assert (bench.kept(), len(bench.asked("/echo")), bench.run().status) == ([1, 2, 3, 4], 2, "suppressed")
+
+
 def test_a_poll_that_failed_before_any_write_is_overtaken_and_cannot_be_retried(bench):
     bench.api.on("/echo", Answer({}, 503), [])
     assert bench.run(steps(POLL, ECHO, SAVE, head=MONITOR)).status == "failed"

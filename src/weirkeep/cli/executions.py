@@ -161,7 +161,7 @@ def conclude(project: "Project", execution: "Execution", *, as_json: bool) -> No
 def _report(project: "Project", execution: "Execution", *, as_json: bool) -> NoReturn:
     from weirkeep.app.playbooks.reports import report_of
 
-    report = report_of(project, execution)
+    report = report_of(project, execution, every_output=as_json)
     if as_json:
         print_json(report.model_dump(mode="json", exclude={"outputs"}) | {"outputs": report.outputs})
     else:

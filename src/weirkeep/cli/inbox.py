@@ -219,7 +219,7 @@ def _print_sequel(project: "Project", gate: "Proposal", *, as_json: bool) -> Non
     execution = open_execution(project, COMMAND_LINE, gate.target.path[0])
     if not as_json:
         say()
-        print_execution(report_of(project, execution), is_poll=execution.moves_watermarks)
+        print_execution(report_of(project, execution, every_output=False), is_poll=execution.moves_watermarks)
     if execution.status == "failed":
         raise typer.Exit(DATA_PROBLEM)
 

@@ -100,6 +100,12 @@ def reached_watermarks(transaction: Transaction, execution: Execution) -> dict[s
     return {step: mark for step, mark in transaction.execute(reached) if mark is not None}
 
 
+def copy_steps(transaction: Transaction, source: Execution, target: Execution, names: Sequence[str]) -> None:
+    columns = [sa.literal(target.number) if each is table.c.execution_id else each for each in table.c]
+    rows = sa.select(*columns).where(table.c.execution_id == source.number, table.c.step.in_(names))
+    transaction.execute(table.insert().from_select(list(table.c), rows))
+
+
 def reopen_steps(transaction: Transaction, execution: Execution, names: Sequence[str]) -> None:
     """Of a repeated step, the items that are done stay so."""
     done = [StepStatus.SUCCEEDED.value, StepStatus.SKIPPED.value]

@@ -14,6 +14,7 @@ from weirkeep.core.wording import one_line
 
 _NUMBER = re.compile(r"\s*[-+]?([0-9]{1,30}(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]{1,2})?\s*")
 _DAY = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
+_PLAIN_NUMBERS = (int, float)
 _LONGEST_TEXT = 10_000_000
 
 
@@ -72,6 +73,8 @@ def equal(left: Any, right: Any) -> bool:
 
 def _ordering(compare: Callable[[Any, Any], bool]) -> Callable[[Any, Any], bool]:
     def ordered(left: Any, right: Any) -> bool:
+        if type(left) in _PLAIN_NUMBERS and type(right) in _PLAIN_NUMBERS:
+            return compare(left, right)
         if left in (None, "") or right in (None, ""):
             return False
         numbers = number_or_none(left), number_or_none(right)

@@ -105,8 +105,10 @@ def progress_of(project: Project, execution: Execution) -> ExecutionProgress:
     return ExecutionProgress(**known, interrupted=is_left and not is_between_ops, steps=steps, called=called)
 
 
-def report_of(project: Project, execution: Execution) -> ExecutionReport:
-    outputs, reply = dict(Stored(project, execution).outputs()), reply_of(project, execution)
+def report_of(project: Project, execution: Execution, *, every_output: bool = True) -> ExecutionReport:
+    """Without `every_output` only the last step's is read, which is all that a person is shown."""
+    stored, last, reply = Stored(project, execution), execution.plan.steps[-1], reply_of(project, execution)
+    outputs = dict(stored.outputs()) if every_output else {last.key: stored.output_of(last.name)}
     return ExecutionReport.model_construct(**dict(progress_of(project, execution)), reply=reply, outputs=outputs)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import takewhile
 from typing import Any
 
 import sqlalchemy as sa
@@ -16,7 +17,7 @@ from weirkeep.agents.executions.records import (
     find_executions,
     polls_lease,
 )
-from weirkeep.agents.executions.steps import StepStatus, load_steps
+from weirkeep.agents.executions.steps import StepStatus, copy_steps, load_steps
 from weirkeep.agents.executions.watermarks import watching_of
 from weirkeep.agents.playbooks.checking import with_defaults
 from weirkeep.agents.playbooks.plan import Plan
@@ -127,7 +128,7 @@ def latest_poll(transaction: Transaction, start: Start) -> Execution | None:
 
 
 def must_be_finished(transaction: Transaction, poll: Execution, plan: Plan) -> bool:
-    """Starting afresh would repeat what it has written or asked. A changed playbook does, since it may be the cure."""
+    """Starting afresh would repeat what it has written or asked. A changed playbook gets a new execution."""
     if not poll.is_undone_poll or poll.definition != definition_of(plan):
         return not poll.is_over
     states = load_steps(transaction, poll)
@@ -142,14 +143,32 @@ def _next(project: Project, transaction: Transaction, start: Start) -> tuple[Exe
     """And whether it is the one that was asked for."""
     if start.trigger_key and (same := find_executions(transaction, trigger_key=start.trigger_key)):
         return same[0], True
-    if (
-        start.lease_name
-        and (latest := latest_poll(transaction, start))
-        and must_be_finished(transaction, latest, start.plan)
-    ):
+    latest = latest_poll(transaction, start) if start.lease_name else None
+    if latest and must_be_finished(transaction, latest, start.plan):
         return reopen(transaction, latest) if latest.is_over else latest, False
     values = {name: getattr(start, name) for name in ("inputs", "watching", "context", "dry_run", "trigger_key")}
     who: dict[str, object] = {"owner": start.owner, "started_by": start.actor.name, "exposure": int(start.exposure)}
     if start.agent:
         who |= {"started_by": start.agent.invoker.name, **start.agent.columns}
-    return add_execution(transaction, start.plan, start.at or project.clock(), **values, **who), True
+    new = add_execution(transaction, start.plan, start.at or project.clock(), **values, **who)
+    if latest and (kept := _written_steps(transaction, latest, start.plan)):
+        copy_steps(transaction, latest, new, kept)
+        return new, False
+    return new, True
+
+
+def _written_steps(transaction: Transaction, poll: Execution, plan: Plan) -> list[str]:
+    """Of an undone poll whose playbook has changed: the first steps, as far as they are done and still the same.
+
+    Empty unless one of them wrote, since a new poll can simply take the others again.
+    """
+    if not poll.is_undone_poll:
+        return []
+    states = load_steps(transaction, poll)
+    done = {name for name, state in states.items() if state.status in (StepStatus.SUCCEEDED, StepStatus.SKIPPED)}
+    pairs = takewhile(
+        lambda pair: pair[0] == pair[1] and pair[0].name in done, zip(poll.plan.steps, plan.steps, strict=False)
+    )
+    same = [step for step, _ in pairs]
+    has_written = any(step.writes and states[step.name].status is StepStatus.SUCCEEDED for step in same)
+    return [step.name for step in same] if has_written else []
