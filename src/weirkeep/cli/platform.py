@@ -99,10 +99,12 @@ def _console(project: "Project", host: str, port: int, *, err: bool) -> Iterator
     from weirkeep.app.sessions import first_link
     from weirkeep.web.server import serving
     from weirkeep.web.site import LOOPBACK
+    from weirkeep.web.warming import warm_up
 
     served = project.with_fresh_settings()
     # Progress bars are for whoever typed the command, and requests come from someone else.
     served.reporter = Reporter()
+    warm_up(served)
     with serving(served, host, port) as url:
         # All that is loaded by now stays, so the collector need not hold up a page to look at it.
         gc.freeze()
