@@ -1,7 +1,7 @@
 PYTHON ?= $(shell for p in python3 python3.13 python3.12 python3.11; do \
 	$$p -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$p && break; done)
 BIN := .venv/bin
-EXTRAS := mysql,snowflake,trino
+EXTRAS := mysql,snowflake,trino,workers
 
 .PHONY: install demo test lint lock schema
 

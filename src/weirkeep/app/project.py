@@ -78,16 +78,24 @@ class Project:
 
     @cached_property
     def state_folder(self) -> Path:
-        folder = self.root / ".weirkeep"
+        folder = self._folder_in("WEIRKEEP_HOME") or self.root / ".weirkeep"
         try:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             if not (ignore := folder / ".gitignore").exists():
                 ignore.write_text("*\n")
         except OSError as error:
-            raise InvalidInputError(
-                f"Could not make the folder {folder}: {error.strerror}.", "Set WEIRKEEP_PROJECT to a writable folder."
-            ) from None
+            fix = "Set WEIRKEEP_PROJECT or WEIRKEEP_HOME to a writable folder."
+            raise InvalidInputError(f"Could not make the folder {folder}: {error.strerror}.", fix) from None
         return folder
+
+    @property
+    def storage_folder(self) -> Path:
+        """Holds every owner's workspace and files."""
+        return self._folder_in("WEIRKEEP_STORAGE") or self.state_folder / "outputs"
+
+    def _folder_in(self, variable: str) -> Path | None:
+        """Counted from the project, since Dagster's processes start elsewhere."""
+        return self.root / Path(given).expanduser() if (given := self.environ.get(variable)) else None
 
     @cached_property
     def store(self) -> Store:

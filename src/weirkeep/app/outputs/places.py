@@ -12,7 +12,7 @@ from weirkeep.store.tables.outputs import output_files
 
 
 def home_of(project: Project, owner: str) -> Path:
-    return project.state_folder / "outputs" / folder_name(owner)
+    return project.storage_folder / folder_name(owner)
 
 
 def workspace_path(project: Project, owner: str) -> Path:
