@@ -5,21 +5,24 @@ sent again.
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import dagster as dg
 
-from assets.keys import table_key
+from assets.keys import check_key, table_key
 from assets.markdown import escaped, markdown_list
+from assets.materializations import MappedTable, mapped_tables, unshown
+from weirkeep.app.asset_keys import KeyMapping, key_mapping
 from weirkeep.app.project import Project
 from weirkeep.catalog.connections import Connection
-from weirkeep.core.dagster_keys import slug
 from weirkeep.core.records import Finding, Severity, Status
-from weirkeep.core.refs import RefKind
+from weirkeep.core.refs import Ref, RefKind
 from weirkeep.core.wording import figure
 from weirkeep.runtime.findings import changes_since, current_findings, latest_position
 from weirkeep.store.leases import hold_lease
+
+_PUBLISHED, _MAPPED = "published", "mapped"
 
 
 def has_unpublished(instance: dg.DagsterInstance, project: Project, connection: Connection) -> str | None:
@@ -29,30 +32,53 @@ def has_unpublished(instance: dg.DagsterInstance, project: Project, connection: 
     return position if position != _cursor(instance, connection) else None
 
 
+def unpublished_tables(
+    instance: dg.DagsterInstance, connection: Connection, tables: Mapping[Ref, MappedTable]
+) -> str | None:
+    """What the mapped tables' cursor would become, if any of them has to be published again."""
+    again, shown = unshown(tables, _cursor(instance, connection, _MAPPED))
+    return shown if again else None
+
+
 def publish_changes(context: dg.AssetExecutionContext, project: Project, connection: Connection) -> int:
     lease_name, wait = f"the checks of {connection.name} in Dagster", project.settings.scan.wait_seconds
     with hold_lease(project.store, project.clock, lease_name, wait):
+        mapping = key_mapping(project)
+        mapped = mapped_tables(context.instance, project, connection, mapping)
+        again, shown = unshown(mapped, _cursor(context.instance, connection, _MAPPED))
         with project.store.read() as transaction:
             position = latest_position(transaction, connection.ref)
             changed = changes_since(transaction, connection.ref, _cursor(context.instance, connection))
-            current = [stored.finding for stored in current_findings(transaction, connection.ref)] if changed else []
+            current = (
+                [stored.finding for stored in current_findings(transaction, connection.ref)] if changed or again else []
+            )
         wanted = {(subject.path[:3], check) for subject, check in changed if subject.kind is not RefKind.MEASURE}
-        checks = by_check([finding for finding in current if (finding.subject.path[:3], finding.check) in wanted])
+        wanted |= {
+            (f.subject.path[:3], f.check)
+            for f in current
+            if again and f.subject.kind is not RefKind.MEASURE and _table(f) in again
+        }
+        checks = by_check(mapping, [f for f in current if (f.subject.path[:3], f.check) in wanted])
         for key, alike in checks.items():
             if has_verdict(alike[0]) or context.instance.get_latest_asset_check_evaluation_record(key):
-                context.log_event(dg.AssetCheckEvaluation(key.asset_key, key.name, **check_result(alike)))
-        tables = {table for table, _ in wanted}
-        for table, metadata in _table_observations([f for f in current if f.subject.path[:3] in tables]).items():
+                context.log_event(_evaluation(key, alike, mapped.get(_table(alike[0]))))
+        # An observation of a team's own asset could set off its automation.
+        tables = {table for table, _ in wanted} - {ref.path for ref in mapped}
+        for table, metadata in _table_observations(
+            mapping, [f for f in current if f.subject.path[:3] in tables]
+        ).items():
             context.log_event(dg.AssetObservation(table, metadata=metadata))
-        context.instance.daemon_cursor_storage.set_cursor_values({_cursor_key(connection): position})
+        context.instance.daemon_cursor_storage.set_cursor_values(
+            {_cursor_key(connection): position, _cursor_key(connection, _MAPPED): shown}
+        )
     return len(checks)
 
 
-def by_check(findings: Sequence[Finding]) -> dict[dg.AssetCheckKey, list[Finding]]:
+def by_check(mapping: KeyMapping, findings: Sequence[Finding]) -> dict[dg.AssetCheckKey, list[Finding]]:
     """The worst first. All columns' findings of one name make one check."""
     checks = defaultdict(list)
     for finding in sorted(findings, key=lambda finding: finding.urgency):
-        checks[dg.AssetCheckKey(table_key(finding.subject), slug(finding.check))].append(finding)
+        checks[check_key(mapping, finding.subject, finding.check)].append(finding)
     for alike in checks.values():
         # One column that is still learning does not hide the verdicts on the others.
         alike.sort(key=lambda finding: finding.status is Status.LEARNING)
@@ -91,21 +117,36 @@ def findings_list(findings: Sequence[Finding]) -> dg.MarkdownMetadataValue:
     )
 
 
-def _table_observations(findings: Sequence[Finding]) -> dict[dg.AssetKey, dict[str, Any]]:
+def _evaluation(key: dg.AssetCheckKey, alike: Sequence[Finding], mapped: MappedTable | None) -> dg.AssetCheckEvaluation:
+    result = check_result(alike)
+    if mapped and mapped.predates:
+        result["description"] += (
+            f" As of {mapped.monitor.scanned_at:%H:%M} UTC, before this materialization. A scan follows."
+        )
+    return dg.AssetCheckEvaluation(
+        key.asset_key, key.name, target_materialization_data=mapped.target if mapped else None, **result
+    )
+
+
+def _table(finding: Finding) -> Ref:
+    return Ref(RefKind.TABLE, finding.subject.path[:3])
+
+
+def _table_observations(mapping: KeyMapping, findings: Sequence[Finding]) -> dict[dg.AssetKey, dict[str, Any]]:
     """Each table's metadata. Tables are observed, because a materialization would blank the status of their checks."""
     tables = defaultdict(list)
     for finding in sorted(findings, key=lambda finding: finding.urgency):
         tables[finding.subject.path[:3]].append(finding)
     return {
-        table_key(own[0].subject): {"status": own[0].status.value, "checks": findings_list(own)}
+        table_key(mapping, own[0].subject): {"status": own[0].status.value, "checks": findings_list(own)}
         for own in tables.values()
     }
 
 
-def _cursor_key(connection: Connection) -> str:
-    return f"weirkeep/published/{connection.name}/{connection.created_at.isoformat()}"
+def _cursor_key(connection: Connection, of: str = _PUBLISHED) -> str:
+    return f"weirkeep/{of}/{connection.name}/{connection.created_at.isoformat()}"
 
 
-def _cursor(instance: dg.DagsterInstance, connection: Connection) -> str:
-    key = _cursor_key(connection)
+def _cursor(instance: dg.DagsterInstance, connection: Connection, of: str = _PUBLISHED) -> str:
+    key = _cursor_key(connection, of)
     return instance.daemon_cursor_storage.get_cursor_values({key}).get(key, "")

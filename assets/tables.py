@@ -7,11 +7,12 @@ from dataclasses import dataclass
 
 import dagster as dg
 
-from assets.keys import table_key
+from assets.keys import check_key, table_key
 from assets.markdown import escaped
 from assets.publication import by_check, check_result, has_verdict
 from resources.project import ProjectResource
 from weirkeep.app import scanning
+from weirkeep.app.asset_keys import KeyMapping
 from weirkeep.app.inventory import WatchedTable
 from weirkeep.core.actors import DAGSTER
 from weirkeep.core.dagster_keys import slug
@@ -44,7 +45,17 @@ class _Check:
     spec: dg.AssetCheckSpec
 
 
-def table_spec(table: WatchedTable) -> dg.AssetSpec:
+def table_specs(tables: Sequence[WatchedTable]) -> list[dg.AssetSpec]:
+    """None for a table that is a team's own asset, since a second definition could hide theirs."""
+    mapping = _mapping(tables)
+    return [_spec(mapping, table) for table in tables if not table.asset]
+
+
+def _mapping(tables: Sequence[WatchedTable]) -> KeyMapping:
+    return KeyMapping({table.monitor.ref: table.asset for table in tables if table.asset})
+
+
+def _spec(mapping: KeyMapping, table: WatchedTable) -> dg.AssetSpec:
     monitor = table.monitor
     columns = [
         dg.TableColumn(name, kind, table.column_comments.get(name), dg.TableColumnConstraints(nullable=nullable))
@@ -52,8 +63,10 @@ def table_spec(table: WatchedTable) -> dg.AssetSpec:
     ]
     about = f"{monitor.name} is a {monitor.role.replace('unknown', 'watched')} {table.kind} of {monitor.connection}."
     return dg.AssetSpec(
-        table_key(monitor.ref),
-        deps=[table_key(Ref.table(monitor.connection, parent)) for parent in table.lineage.parents],
+        table_key(mapping, monitor.ref),
+        deps=dict.fromkeys(
+            table_key(mapping, Ref.table(monitor.connection, name)) for name in table.lineage.parents
+        ).keys(),
         owners=[owner for owner in table.lineage.owners if _OWNER.fullmatch(owner)],
         description=escaped(f"{table.comment or ''} {about}"),
         group_name=slug(f"{slug(monitor.connection)}_{monitor.name.schema}"),
@@ -63,7 +76,7 @@ def table_spec(table: WatchedTable) -> dg.AssetSpec:
             **({"console": dg.MetadataValue.url(table.page)} if table.page else {}),
             "dagster/table_name": str(monitor.name),
             "dagster/column_schema": dg.TableSchema(columns),
-            **_column_lineage(table),
+            **_column_lineage(mapping, table),
             "timestamp_column": monitor.timestamp_column or "none",
             "sla": duration(monitor.sla_minutes) if monitor.sla_minutes else "auto",
         },
@@ -71,7 +84,8 @@ def table_spec(table: WatchedTable) -> dg.AssetSpec:
 
 
 def table_checks(tables: Sequence[WatchedTable]) -> list[dg.AssetChecksDefinition]:
-    return [_definition(number, chunk) for number, chunk in enumerate(_chunks(tables))]
+    mapping = _mapping(tables)
+    return [_definition(mapping, number, chunk) for number, chunk in enumerate(_chunks(mapping, tables))]
 
 
 def fingerprint(tables: Sequence[WatchedTable]) -> str:
@@ -80,26 +94,28 @@ def fingerprint(tables: Sequence[WatchedTable]) -> str:
         (t.monitor.ref, t.monitor.role, t.monitor.baseline, t.monitor.timestamp_column, t.monitor.sla_minutes)
         for t in tables
     ]
-    described = [(t.engine, t.kind, t.comment, t.column_comments, t.checks, t.lineage, t.page) for t in tables]
+    described = [(t.engine, t.kind, t.comment, t.column_comments, t.checks, t.lineage, t.page, t.asset) for t in tables]
     return hashlib.sha256(ascii((shown, described)).encode()).hexdigest()[:16]
 
 
-def _column_lineage(table: WatchedTable) -> dict[str, dg.TableColumnLineage]:
+def _column_lineage(mapping: KeyMapping, table: WatchedTable) -> dict[str, dg.TableColumnLineage]:
+    connection = table.monitor.connection
     deps = {
-        column: [dg.TableColumnDep(table_key(Ref.table(table.monitor.connection, name)), read) for name, read in own]
+        column: [dg.TableColumnDep(table_key(mapping, Ref.table(connection, name)), read) for name, read in own]
         for column, own in table.lineage.column_parents.items()
     }
     return {"dagster/column_lineage": dg.TableColumnLineage(deps)} if deps else {}
 
 
-def _chunks(tables: Sequence[WatchedTable]) -> Iterator[list[_Check]]:
+def _chunks(mapping: KeyMapping, tables: Sequence[WatchedTable]) -> Iterator[list[_Check]]:
     chunk: dict[str, _Check] = {}
     for table in tables:
         for name in table.checks:
-            key = table_key(table.monitor.ref)
-            spec = dg.AssetCheckSpec(
-                slug(name), asset=key, description=_DESCRIPTIONS.get(name, "A rule in weirkeep.yaml.")
+            key, about = (
+                check_key(mapping, table.monitor.ref, name),
+                _DESCRIPTIONS.get(name, "A rule in weirkeep.yaml."),
             )
+            spec = dg.AssetCheckSpec(key.name, asset=key.asset_key, description=about)
             # Dagster joins key and name with underscores, so different checks can get the same output.
             if len(chunk) == _CHECKS_PER_DEFINITION or spec.get_python_identifier() in chunk:
                 yield list(chunk.values())
@@ -109,7 +125,7 @@ def _chunks(tables: Sequence[WatchedTable]) -> Iterator[list[_Check]]:
         yield list(chunk.values())
 
 
-def _definition(number: int, checks: list[_Check]) -> dg.AssetChecksDefinition:
+def _definition(mapping: KeyMapping, number: int, checks: list[_Check]) -> dg.AssetChecksDefinition:
     @dg.multi_asset_check(name=f"scan_tables_{number}", specs=[check.spec for check in checks], can_subset=True)
     def scan_tables(context: dg.AssetCheckExecutionContext, project: ProjectResource) -> Iterator[dg.AssetCheckResult]:
         """Scans the tables whose checks were selected."""
@@ -118,7 +134,7 @@ def _definition(number: int, checks: list[_Check]) -> dg.AssetChecksDefinition:
         with project.open() as opened:
             for connection in {ref.path[0] for ref in refs}:
                 names = [str(ref.table_name) for ref in refs if ref.path[0] == connection]
-                for key, alike in by_check(scanning.scan(opened, DAGSTER, connection, names)).items():
+                for key, alike in by_check(mapping, scanning.scan(opened, DAGSTER, connection, names)).items():
                     if key in selected and has_verdict(alike[0]):
                         yield dg.AssetCheckResult(asset_key=key.asset_key, check_name=key.name, **check_result(alike))
 

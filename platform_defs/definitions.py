@@ -21,7 +21,7 @@ from resources.webserver import WebserverResource
 from sensors.asked import requested_runs
 from sensors.connections import new_connections
 from sensors.connectors import due_probes
-from sensors.display import changed_enrolment, changed_findings
+from sensors.display import changed_enrolment, changed_findings, materialized_tables
 from sensors.entries import changed_entries
 from sensors.knowledge import changed_graph
 from sensors.monitors import due_scans, new_tables
@@ -57,6 +57,7 @@ def build_definitions(project: ProjectResource, overrides: Mapping[str, object] 
             due_scans,
             due_probes,
             changed_findings,
+            materialized_tables,
             changed_enrolment,
             changed_entries,
             changed_graph,

@@ -68,7 +68,7 @@ def reload_tables(context: dg.OpExecutionContext, project: ProjectResource, webs
     with project.open() as opened:
         # Taken first, so that a table enrolled during the reload brings about another.
         loaded = catalog_digest(opened)
-    webserver.reload(TABLE_LOCATION)
+    webserver.reload(TABLE_LOCATION, opened.settings.dagster.url)
     context.instance.daemon_cursor_storage.set_cursor_values({LOADED_TABLES_CURSOR: loaded})
 
 

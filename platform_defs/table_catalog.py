@@ -3,7 +3,7 @@
 import dagster as dg
 
 from assets.connectors import connector_checks, connector_specs
-from assets.tables import table_checks, table_spec
+from assets.tables import table_checks, table_specs
 from resources.project import ProjectResource
 from weirkeep.app.inventory import watched_tables
 from weirkeep.core.actors import DAGSTER
@@ -13,7 +13,7 @@ def build_definitions(project: ProjectResource) -> dg.Definitions:
     with project.open() as opened:
         tables, connectors = watched_tables(opened, DAGSTER), connector_specs(opened)
     return dg.Definitions(
-        assets=[*map(table_spec, tables), *connectors],
+        assets=[*table_specs(tables), *connectors],
         asset_checks=[*table_checks(tables), *connector_checks(connectors)],
         resources={"project": project, "io_manager": dg.mem_io_manager},
         executor=dg.in_process_executor,

@@ -1,23 +1,31 @@
 """The Dagster webserver that this code runs under."""
 
+from urllib.parse import urlsplit
+
 import dagster as dg
 import psutil
 
 
 class WebserverResource(dg.ConfigurableResource[None]):
-    """Reloads code locations, through the webserver of the `weirkeep up` or `dagster dev` that started this run."""
+    """Reloads code locations."""
 
-    def reload(self, location: str) -> None:
-        from dagster_graphql import DagsterGraphQLClient, ReloadRepositoryLocationStatus
+    def reload(self, location: str, url: str | None) -> None:
+        """Without a `url`, through the webserver of the `weirkeep up` or `dagster dev` that started this run."""
+        from dagster_graphql import DagsterGraphQLClient, DagsterGraphQLClientError, ReloadRepositoryLocationStatus
 
-        if not (address := listening_address()):
-            raise dg.Failure(f"No webserver was found beside the daemon. Reload {location} on the Deployment page.")
-        answer = DagsterGraphQLClient(*address).reload_repository_location(location)
+        if not (url := url or listening_url()):
+            raise dg.Failure("No webserver was found beside the daemon. Set dagster.url in weirkeep.yaml.")
+        parts = urlsplit(url)
+        client = DagsterGraphQLClient(parts.netloc, use_https=parts.scheme == "https", path_prefix=parts.path)
+        try:
+            answer = client.reload_repository_location(location)
+        except DagsterGraphQLClientError as error:
+            raise dg.Failure(f"Dagster's webserver at {url} did not reload {location}. Check dagster.url.") from error
         if answer.status is not ReloadRepositoryLocationStatus.SUCCESS:
             raise dg.Failure(f"{location} did not load: {answer.message}")
 
 
-def listening_address() -> tuple[str, int] | None:
+def listening_url() -> str | None:
     """Dagster tells its code nothing of the port, and a guess could reach another deployment."""
     for ancestor in psutil.Process().parents():
         try:
@@ -26,7 +34,7 @@ def listening_address() -> tuple[str, int] | None:
                 continue
             for socket in by_module["dagster_webserver"].net_connections("tcp4"):
                 if socket.status == psutil.CONN_LISTEN and socket.laddr:
-                    return socket.laddr.ip.replace("0.0.0.0", "127.0.0.1"), socket.laddr.port
+                    return f"http://{socket.laddr.ip.replace('0.0.0.0', '127.0.0.1')}:{socket.laddr.port}"
         except psutil.Error:
             continue
     return None

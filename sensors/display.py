@@ -4,11 +4,13 @@ from collections.abc import Iterator
 
 import dagster as dg
 
-from assets.publication import has_unpublished
+from assets.materializations import mapped_tables
+from assets.publication import has_unpublished, unpublished_tables
 from assets.tables import fingerprint
 from platform_defs import jobs
 from resources.project import ProjectResource
 from sensors.requests import RUNNING, is_under_way, partitioned_connections, run_key
+from weirkeep.app.asset_keys import key_mapping, make_due
 
 
 @dg.sensor(job=jobs.publish, minimum_interval_seconds=10, default_status=RUNNING)
@@ -17,10 +19,25 @@ def changed_findings(context: dg.SensorEvaluationContext, project: ProjectResour
     with project.open() as opened:
         for connection in partitioned_connections(context.instance, opened):
             name, position = connection.name, has_unpublished(context.instance, opened, connection)
-            if position and not any(
-                is_under_way(context.instance, job.name, name) for job in (jobs.scan, jobs.publish)
-            ):
-                yield dg.RunRequest(run_key(name, position), None, {jobs.CONNECTION_TAG: name}, partition_key=name)
+            yield from _publication(context.instance, name, position)
+
+
+@dg.sensor(job=jobs.publish, minimum_interval_seconds=30, default_status=RUNNING)
+def materialized_tables(context: dg.SensorEvaluationContext, project: ProjectResource) -> Iterator[dg.RunRequest]:
+    """In a team's own Dagster, brings back the checks that a materialization of one of its assets has blanked."""
+    with project.open() as opened:
+        mapping = key_mapping(opened)
+        for connection in partitioned_connections(context.instance, opened):
+            tables = mapped_tables(context.instance, opened, connection, mapping)
+            make_due(opened, [each.monitor.id for each in tables.values() if each.needs_scan(opened.clock())])
+            yield from _publication(
+                context.instance, connection.name, unpublished_tables(context.instance, connection, tables)
+            )
+
+
+def _publication(instance: dg.DagsterInstance, name: str, work: str | None) -> Iterator[dg.RunRequest]:
+    if work and not any(is_under_way(instance, job.name, name) for job in (jobs.scan, jobs.publish)):
+        yield dg.RunRequest(run_key(name, work), None, {jobs.CONNECTION_TAG: name}, partition_key=name)
 
 
 @dg.sensor(job=jobs.reload_table_catalog, minimum_interval_seconds=15, default_status=RUNNING)

@@ -77,8 +77,9 @@ def finish_execution() -> None:
 
 
 @dg.op
-def reload_location(webserver: WebserverResource) -> None:
-    webserver.reload(LOCATION)
+def reload_location(project: ProjectResource, webserver: WebserverResource) -> None:
+    with project.open() as opened:
+        webserver.reload(LOCATION, opened.settings.dagster.url)
 
 
 @dg.job(description="Make new and changed playbooks live, without a restart.", tags={"dagster/priority": "1"})

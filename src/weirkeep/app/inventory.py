@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from weirkeep.app.asset_keys import MappedAsset, key_mapping
 from weirkeep.app.declarations import declared_monitors
 from weirkeep.app.links import Links
 from weirkeep.app.project import Project
@@ -42,11 +43,13 @@ class WatchedTable:
     lineage: TableLineage
     # Its address in the console, once that has one.
     page: str | None
+    # Where it is one of a team's own Dagster assets.
+    asset: MappedAsset | None
 
 
 def watched_tables(project: Project, actor: Actor) -> list[WatchedTable]:
     require(actor, Access.VIEWER, "list watched tables")
-    tables, links = [], Links.of(project)
+    tables, links, mapping = [], Links.of(project), key_mapping(project)
     for connection in project.connections():
         with project.store.read() as transaction:
             monitors = declared_monitors(project, transaction, connection)
@@ -57,7 +60,8 @@ def watched_tables(project: Project, actor: Actor) -> list[WatchedTable]:
             comments = {column.name: column.comment for column in table.columns if column.comment}
             kind = table.kind.replace("_", " ")
             checks, own, page = check_names(monitor), lineage[monitor.name], links.page(monitor.ref)
-            tables.append(WatchedTable(monitor, connection.engine, kind, table.comment, comments, checks, own, page))
+            described = connection.engine, kind, table.comment, comments
+            tables.append(WatchedTable(monitor, *described, checks, own, page, mapping.asset_of(monitor.ref)))
     return tables
 
 

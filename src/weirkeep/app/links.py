@@ -1,10 +1,11 @@
 """Where things are in the console and in Dagster's UI, for links between the two and from alerts."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
 from typing import Literal, Self
 from urllib.parse import quote, urlencode
 
+from weirkeep.app.asset_keys import key_mapping
 from weirkeep.app.project import Project
 from weirkeep.core.dagster_keys import job_names, key_path
 from weirkeep.core.refs import Ref, RefKind
@@ -50,6 +51,7 @@ class Links:
 
     console: str | None
     dagster: str | None
+    asset_key: Callable[[Ref], list[str]] = field(default=key_path, compare=False)
 
     @classmethod
     def read(cls, project: Project, transaction: Transaction) -> Self:
@@ -57,7 +59,8 @@ class Links:
             {row.service: row.url for row in transaction.execute(addresses.select())},
             project.settings.console,
         )
-        return cls(settings.url or started.get("console"), settings.dagster_url or started.get("dagster"))
+        dagster = settings.dagster_url or project.settings.dagster.url or started.get("dagster")
+        return cls(settings.url or started.get("console"), dagster, lambda ref: key_mapping(project).key(ref))
 
     @classmethod
     def of(cls, project: Project) -> Self:
@@ -76,7 +79,7 @@ class Links:
         return self.dagster and f"{self.dagster}/assets/{name}{query}"
 
     def table_asset(self, ref: Ref) -> str | None:
-        return self.asset("/".join(key_path(ref)))
+        return self.asset("/".join(self.asset_key(ref)))
 
     def job(self, playbook: str, among: Iterable[str] = ()) -> str | None:
         """`among` are the other playbooks that have a job, since two may want one name."""

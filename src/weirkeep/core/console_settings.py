@@ -10,12 +10,13 @@ from weirkeep.core.sections import Section
 
 _HOST = r"https?://([A-Za-z0-9._-]+|\[[0-9A-Fa-f:]+\])(:\d{1,5})?"
 _NO_LAST_SLASH = AfterValidator(lambda url: url.rstrip("/"))
+DagsterUrl = Annotated[str, Field(pattern=rf"^{_HOST}(/[\w./-]*)?$"), _NO_LAST_SLASH]
 
 
 class ConsoleSettings(Section):
     url: Annotated[str, Field(pattern=rf"^{_HOST}/?$"), _NO_LAST_SLASH] | None = None
     hosts: Names = ()
-    dagster_url: Annotated[str, Field(pattern=rf"^{_HOST}(/[\w./-]*)?$"), _NO_LAST_SLASH] | None = None
+    dagster_url: DagsterUrl | None = None
     # The least role that may read what the project owns: step outputs, its workspace, documents and graph.
     project_data_role: RoleName = "administrator"
     session_hours: float = Field(24 * 14, gt=0, le=24 * 366)

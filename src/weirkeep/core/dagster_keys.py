@@ -4,7 +4,7 @@ import hashlib
 import keyword
 import re
 import unicodedata
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 
 from weirkeep.core.refs import Ref, RefKind
 
@@ -30,6 +30,11 @@ def key_path(ref: Ref) -> list[str]:
     if ref.kind is RefKind.CONNECTOR:
         return ["connectors", slug(ref.path[0])]
     return [slug(part) for part in ref.path[:3]]
+
+
+def can_hold_checks(key: Sequence[str]) -> bool:
+    """For someone else's key. Dagster names an op's input after it, and one that it refuses stops the location."""
+    return all(re.fullmatch(r"[A-Za-z0-9_.-]+", part) for part in key) and "_".join(key) not in RESERVED_NAMES
 
 
 def dagster_names(given: Iterable[str], taken: Collection[str] = ()) -> dict[str, str]:

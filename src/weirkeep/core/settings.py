@@ -4,10 +4,12 @@ from pydantic import Field
 
 from weirkeep.core.alert_settings import Destinations, WebUrl
 from weirkeep.core.console_settings import ConsoleSettings
+from weirkeep.core.dagster_settings import DagsterSettings
 from weirkeep.core.declarations import Declaration
 from weirkeep.core.entity_settings import EntitySettings
 from weirkeep.core.graph_settings import GraphSettings
 from weirkeep.core.lineage_settings import LineageSettings
+from weirkeep.core.log_settings import LogSettings
 from weirkeep.core.network_settings import NetworkSettings
 from weirkeep.core.policy_settings import IncidentSettings, MaintenanceWindow, Ownership, PolicySettings
 from weirkeep.core.sections import Minutes, Seconds, Section
@@ -60,4 +62,6 @@ class Settings(Section):
     entities: EntitySettings = Field(default_factory=EntitySettings)
     graph: GraphSettings = Field(default_factory=GraphSettings)
     console: ConsoleSettings = Field(default_factory=ConsoleSettings)
+    dagster: DagsterSettings = Field(default_factory=DagsterSettings)
+    logs: LogSettings = Field(default_factory=LogSettings)
     workspace: WorkspaceSettings = Field(default_factory=WorkspaceSettings)

@@ -26,12 +26,14 @@ class Annotations:
     sla_minutes: dict[TableName, int] = field(default_factory=dict)
     owners: dict[TableName, list[str]] = field(default_factory=dict)
     exposures: list[tuple[Exposure, list[TableName]]] = field(default_factory=list)
+    asset_keys: dict[TableName, list[str]] = field(default_factory=dict)
 
     def to_json(self) -> Json:
         return {
             "sla_minutes": list(self.sla_minutes.items()),
             "owners": list(self.owners.items()),
             "exposures": [(vars(exposure), tables) for exposure, tables in self.exposures],
+            "asset_keys": list(self.asset_keys.items()),
         }
 
 
@@ -42,6 +44,11 @@ def declared_slas(transaction: Transaction, connection: Connection) -> Mapping[T
 
 def declared_owners(transaction: Transaction, connection: Connection) -> Mapping[TableName, Sequence[str]]:
     return _by_table(transaction, connection, "owners")
+
+
+def declared_asset_keys(transaction: Transaction, connection: Connection) -> Mapping[TableName, Sequence[str]]:
+    """What dagster-dbt calls each table."""
+    return _by_table(transaction, connection, "asset_keys")
 
 
 def exposures_of(transaction: Transaction, connection: Connection, tables: Collection[TableName]) -> list[Exposure]:
@@ -69,4 +76,4 @@ def source_errors(transaction: Transaction, connection: Connection) -> list[str]
 
 def _by_table(transaction: Transaction, connection: Connection, subject: str) -> dict[TableName, Any]:
     every = stored.annotations(transaction, connection)
-    return {TableName(*name): value for declared in every for name, value in declared[subject]}
+    return {TableName(*name): value for declared in every for name, value in declared.get(subject, ())}

@@ -52,6 +52,8 @@ class Dbt(Source):
 
         manifest, found = self._manifest, Annotations()
         for table in (*manifest.sources.values(), *self._tables.values()):
+            # A table that is both a source and a model ends up with the model's.
+            found.asset_keys[named(table)] = table.asset_key
             if owners := manifest.owners_of(table):
                 found.owners[named(table)] = owners
         for source in manifest.sources.values():

@@ -67,6 +67,7 @@ class Freshness(_Part):
 
 class Config(_Part):
     materialized: str | None = None
+    schema_name: str | None = Field(None, alias="schema")
     meta: dict[str, Any] | None = None
 
 
@@ -90,10 +91,20 @@ class Relation(Dependent):
         named = (_texts(meta.get("owner")) for meta in (self.config.meta, self.meta, self.source_meta) if meta)
         return next(filter(None, named), [])
 
+    @property
+    def asset_key(self) -> list[str]:
+        """As dagster-dbt's default translator gives it."""
+        declared = (self.config.meta or self.meta or {}).get("dagster")
+        return (_texts(declared.get("asset_key")) if isinstance(declared, dict) else []) or self._default_key()
+
+    def _default_key(self) -> list[str]:
+        return [self.name] if self.config.schema_name is None else [self.config.schema_name, self.name]
+
 
 class Node(Relation):
     resource_type: str
     language: str | None = None
+    version: str | float | None = None
     raw_code: str | None = Field(None, validation_alias=AliasChoices("raw_code", "raw_sql"))
     compiled_code: str | None = Field(None, validation_alias=AliasChoices("compiled_code", "compiled_sql"))
 
@@ -105,9 +116,16 @@ class Node(Relation):
     def sql(self) -> str:
         return (self.compiled_code or "") if self.language in (None, "sql") else ""
 
+    def _default_key(self) -> list[str]:
+        return [self.alias or self.name] if self.version else super()._default_key()
+
 
 class SourceTable(Relation):
+    source_name: str = ""
     freshness: Freshness | None = None
+
+    def _default_key(self) -> list[str]:
+        return [self.source_name, self.name]
 
 
 class Manifest(_Part):
