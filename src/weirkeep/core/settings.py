@@ -12,6 +12,7 @@ from weirkeep.core.lineage_settings import LineageSettings
 from weirkeep.core.log_settings import LogSettings
 from weirkeep.core.network_settings import NetworkSettings
 from weirkeep.core.policy_settings import IncidentSettings, MaintenanceWindow, Ownership, PolicySettings
+from weirkeep.core.retention_settings import RetentionSettings
 from weirkeep.core.sections import Minutes, Seconds, Section
 from weirkeep.core.semantic_settings import SemanticSettings
 from weirkeep.core.workspace_settings import WorkspaceSettings
@@ -65,3 +66,4 @@ class Settings(Section):
     dagster: DagsterSettings = Field(default_factory=DagsterSettings)
     logs: LogSettings = Field(default_factory=LogSettings)
     workspace: WorkspaceSettings = Field(default_factory=WorkspaceSettings)
+    retention: RetentionSettings = Field(default_factory=RetentionSettings)
