@@ -6,7 +6,8 @@ from zoneinfo import ZoneInfo
 import pytest
 from pydantic import TypeAdapter, ValidationError
 
-from weirkeep.agents.transforms import Operation, apply_operations, combining
+from weirkeep.agents.transforms import Operation, apply_operations
+from weirkeep.core import limits
 from weirkeep.core.errors import InvalidInputError
 
 OPERATIONS = TypeAdapter(list[Operation])
@@ -146,7 +147,7 @@ def test_a_join_keeps_both_sides_fields_and_has_a_limit(monkeypatch):
     people = {"results": [{"donor": "Ada", "id": "p1"}], "count": 1}
     assert applied(GIFTS, {"type": "join", "with": people, "on": "donor"})[0] == GIFTS[0] | {"right_id": "p1"}
     assert ids({"type": "join", "with": people, "on": "donor", "how": "anti"}) == [2, 4]
-    monkeypatch.setattr(combining, "MOST_JOINED", 5)
+    monkeypatch.setattr(limits, "STEP_RECORDS", 5)
     with pytest.raises(InvalidInputError, match="would give 6 records"):
         ids({"type": "join", "with": GIFTS, "on": "donor"})
 

@@ -7,6 +7,7 @@ from tests.support.playbooks import FETCH, SAVE
 from weirkeep.app import users
 from weirkeep.app.chat import conversations
 from weirkeep.app.chat.addressing import agents_on_offer
+from weirkeep.core import limits
 from weirkeep.core.actors import COMMAND_LINE
 from weirkeep.core.errors import InvalidInputError, NotFoundError
 from weirkeep.core.paging import Window
@@ -124,6 +125,6 @@ def test_conversations_are_their_users_alone(desk):
 
 
 def test_a_bad_message_is_refused(desk):
-    for message in (" ", "x" * 4001, "a\0", "\ud800"):
+    for message in (" ", "x" * (limits.MESSAGE_CHARACTERS + 1), "a\0", "\ud800"):
         with pytest.raises(InvalidInputError):
             desk.say("ann", message)

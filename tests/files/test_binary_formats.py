@@ -10,8 +10,8 @@ import pytest
 from pypdf import PdfWriter
 
 from tests.support.documents import archive, pdf, workbook
+from weirkeep.core import limits
 from weirkeep.core.errors import InvalidInputError, NotFoundError
-from weirkeep.files import archives
 from weirkeep.files.archives import unpacked
 from weirkeep.files.pdf import pdf_records
 from weirkeep.files.workbook import xlsx_records
@@ -41,7 +41,7 @@ def test_compressed_files(source, kind, monkeypatch):
     assert list(contents(source(packed)).values()) == [TEXT]
     with pytest.raises(InvalidInputError, match="cut short"):
         contents(source(packed[:-30]))
-    monkeypatch.setattr(archives, "ALLOWANCE_BYTES", 1000)
+    monkeypatch.setattr(limits, "UNPACKED_ALLOWANCE_BYTES", 1000)
     assert list(contents(source(packed)).values()) == [TEXT]
     with pytest.raises(InvalidInputError, match="decompression bomb"):
         contents(source(PACKERS[kind](b"0" * 600_000)))

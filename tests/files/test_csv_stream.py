@@ -4,8 +4,8 @@ import random
 
 import pytest
 
+from weirkeep.core import limits
 from weirkeep.core.errors import InvalidInputError, NotFoundError
-from weirkeep.files import text
 from weirkeep.files.rows import csv_records
 
 ORDERS = 'id,zip,note\n12345678901234567890123,00501,"café, two\nlines"\n2,02134,\n'
@@ -88,7 +88,7 @@ def test_a_named_encoding(source, hints):
 
 
 def test_an_endless_line_is_refused(source, monkeypatch):
-    monkeypatch.setattr(text, "MOST_RECORD_CHARACTERS", 1000)
+    monkeypatch.setattr(limits, "RECORD_CHARACTERS", 1000)
     with pytest.raises(InvalidInputError, match="line 2: the line is longer"):
         list(csv_records(source("a,b\n" + "1," * 1000)))
 

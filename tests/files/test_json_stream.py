@@ -3,8 +3,8 @@ import random
 
 import pytest
 
+from weirkeep.core import limits
 from weirkeep.core.errors import InvalidInputError
-from weirkeep.files import json_stream
 from weirkeep.files.json_stream import json_records, jsonl_records
 
 
@@ -68,7 +68,7 @@ def test_refusals(source, text, path, cause):
 
 
 def test_only_a_record_has_a_limit(source, monkeypatch):
-    monkeypatch.setattr(json_stream, "MOST_RECORD_CHARACTERS", 1000)
+    monkeypatch.setattr(limits, "RECORD_CHARACTERS", 1000)
     text = json.dumps({"other": ["x" * 500] * 1200, "items": [1]})
     assert list(json_records(source(text), ["items"])) == [1]
     with pytest.raises(InvalidInputError, match=r"one record is longer.*results_path"):

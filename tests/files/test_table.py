@@ -4,8 +4,8 @@ import random
 
 import pytest
 
+from weirkeep.core import limits
 from weirkeep.core.errors import InvalidInputError
-from weirkeep.files import table as tables
 from weirkeep.files.table import parse_table
 
 
@@ -35,7 +35,7 @@ def test_lines_count_blank_rows_and_breaks_inside_quotes():
 
 
 def test_the_row_limit(monkeypatch):
-    monkeypatch.setattr(tables, "MOST_ROWS", 3)
+    monkeypatch.setattr(limits, "CSV_ROWS", 3)
     assert len(parse_table("a,b\n" + "1,2\n" * 3, "t").rows) == 3
     with pytest.raises(InvalidInputError, match="limit of 3 rows"):
         parse_table("a,b\n" + "1,2\n" * 4, "t")

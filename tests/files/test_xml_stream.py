@@ -1,7 +1,7 @@
 import pytest
 
+from weirkeep.core import limits
 from weirkeep.core.errors import InvalidInputError
-from weirkeep.files import xml_syntax
 from weirkeep.files.xml_stream import XmlQuery, xml_records
 
 ORDERS = """<?xml version="1.0" encoding="ISO-8859-1"?>
@@ -85,7 +85,7 @@ def test_a_value_that_comes_after_its_records_is_not_lost_in_silence(read):
 
 
 def test_only_a_record_has_a_limit(read, monkeypatch):
-    monkeypatch.setattr(xml_syntax, "MOST_RECORD_CHARACTERS", 10_000)
+    monkeypatch.setattr(limits, "RECORD_CHARACTERS", 10_000)
     content = "<a>" + f"<b>{'x' * 1000}</b>" * 600 + "</a>"
     assert len(read(content, "b")) == 600
     with pytest.raises(InvalidInputError, match="one element is longer"):

@@ -6,8 +6,8 @@ import openai
 import pytest
 
 from tests.support.model_server import KEY_VARIABLE, ModelServer, Response, calls, completion, fails, says
+from weirkeep.core import limits
 from weirkeep.core.errors import InvalidInputError, UnavailableError, WeirkeepError
-from weirkeep.llm.attempt import MOST_REPLY_BYTES
 from weirkeep.llm.gateway import LONGEST_WAIT_SECONDS, BudgetError, Gateway, Usage
 from weirkeep.llm.messages import user_message
 
@@ -116,7 +116,7 @@ def test_honours_retry_after_up_to_a_cap(serve, waits, header, seconds):
         (Response("<!doctype html><title>Sign in</title>"), r"web page titled 'Sign in'.*model\.base_url"),
         (Response({"error": "Unexpected endpoint"}), "Unexpected endpoint"),
         (Response([1, 2]), "other than a chat completion"),
-        (Response("x" * (MOST_REPLY_BYTES + 1)), "more than 16 MB"),
+        (Response("x" * (limits.MODEL_REPLY_BYTES + 1)), "more than 16 MB"),
     ],
 )
 def test_does_not_retry_what_would_fail_again(serve, failure, expected):

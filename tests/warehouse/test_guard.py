@@ -4,6 +4,7 @@ from contextlib import suppress
 import duckdb
 import pytest
 
+from weirkeep.core import limits
 from weirkeep.warehouse.guard import (
     DIALECTS,
     NotReadOnlyError,
@@ -100,7 +101,7 @@ def test_anything_but_reading_is_refused(dialect, sql):
         ("selct 1", "Did you mean SELECT"),
         ("select 1,\n 'a", r"never closed \(line 2, column 2\)"),
         ("select a\nfrom where", r"near 'where' \(line 2, column 6\)"),
-        pytest.param("select " + "1" * 100_000, "longer than", id="long"),
+        pytest.param("select " + "1" * limits.SQL_CHARACTERS, "longer than", id="long"),
         pytest.param("select " + "(" * 31 + "1" + ")" * 31, "nested more than", id="brackets"),
         pytest.param("select " + "not " * 2000 + "1", "nested too deeply", id="prefixes"),
         pytest.param("select " + "struct(" * 28 + "1" + ")" * 28, "names of types", id="types"),

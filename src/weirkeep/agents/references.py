@@ -2,11 +2,12 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
 from weirkeep.agents.values import records_in
+from weirkeep.core import limits
 from weirkeep.core.errors import InvalidInputError, did_you_mean
 from weirkeep.core.wording import listed
 
@@ -88,6 +89,17 @@ def pieces(text: str) -> Iterator[str | Reference]:
         yield f"{{{found[1]}}}" if found[1] else Reference.parse(found[2] + found[3])
         end = found.end()
     yield text[end:]
+
+
+def text_of_all(values: Iterable[Any]) -> str:
+    """Stops as soon as it is too long, since a short template can name a large value any number of times."""
+    texts, length = [], 0
+    for value in values:
+        texts.append(text := as_text(value))
+        if (length := length + len(text)) > limits.TEXT_CHARACTERS:
+            cause = f"A text would have over {limits.TEXT_CHARACTERS:,} characters."
+            raise InvalidInputError(cause, "Put less into it, or hand the value on by itself.")
+    return "".join(texts)
 
 
 def as_text(value: Any) -> str:

@@ -9,6 +9,7 @@ from weirkeep.app.response.scope import WatchedScope
 from weirkeep.app.response.scopes import existing_scope, scope_of, watched_scopes
 from weirkeep.catalog.patterns import select_tables
 from weirkeep.catalog.snapshot import load_catalog
+from weirkeep.core import limits
 from weirkeep.core.actors import Access, Actor, require
 from weirkeep.core.errors import ConflictError, InvalidInputError
 from weirkeep.core.records import Signal
@@ -21,7 +22,6 @@ from weirkeep.runtime.incidents.incident import Incident, change_incident, get_i
 from weirkeep.runtime.proposals import Proposal, Stage, load_proposals
 from weirkeep.runtime.signals import POSTED, store_signals
 
-MOST_CHARACTERS = 10_000
 TRUST_IN_AN_OPERATOR = 0.9
 _EVER = datetime(1970, 1, 1, tzinfo=UTC)
 
@@ -115,7 +115,7 @@ def _post(
 ) -> Signal:
     if not 0 <= trust <= 1:
         raise InvalidInputError(f"Trust cannot be {trust}.", "Give a number from 0 to 1.", field="trust")
-    text, now = _within_limit("text", text, MOST_CHARACTERS), project.clock()
+    text, now = _within_limit("text", text, limits.NOTE_CHARACTERS), project.clock()
     signal = Signal(kind, subject, now, {"origin": origin, "message": text}, actor.name, trust=trust)
     with project.store.write() as transaction:
         store_signals(transaction, scope, POSTED, [signal])

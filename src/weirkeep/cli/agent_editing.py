@@ -9,6 +9,7 @@ import typer
 
 from weirkeep.cli.options import AsJson, command_group, open_project, person
 from weirkeep.cli.output import print_json, print_table, say
+from weirkeep.core import limits
 from weirkeep.core.errors import InvalidInputError, WeirkeepError
 
 if TYPE_CHECKING:
@@ -187,9 +188,8 @@ def credential(
 
 def read_agent_file(path: Path) -> str:
     from weirkeep.files.text import read_text
-    from weirkeep.files.yaml_file import MOST_BYTES
 
-    return read_text(path, most_bytes=MOST_BYTES)
+    return read_text(path, most_bytes=limits.YAML_BYTES)
 
 
 def named_text(path: Path) -> str:

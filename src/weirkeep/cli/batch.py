@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 import typer
 
 from weirkeep.cli.output import print_json
+from weirkeep.core import limits
 from weirkeep.core.errors import InvalidInputError, WeirkeepError, did_you_mean
 
 if TYPE_CHECKING:
@@ -21,15 +22,13 @@ Batch = Annotated[
 ]
 Request = TypeVar("Request", bound="BaseModel")
 
-_MOST_BYTES = 100_000_000
-
 
 def answer_batch(path: Path, request_type: type[Request], answer: Callable[[Request], Any]) -> None:
     """Prints what `answer` gives for each request, or `{"error": …}` in its place. Blank lines are no requests."""
     from weirkeep.files.text import read_text
 
     # Not splitlines(), which also breaks at characters that a JSON string may hold.
-    lines = enumerate(read_text(path, most_bytes=_MOST_BYTES).split("\n"), start=1)
+    lines = enumerate(read_text(path, most_bytes=limits.BATCH_BYTES).split("\n"), start=1)
     print_json([_answer(line, number, request_type, answer) for number, line in lines if line.strip()])
 
 
@@ -47,14 +46,16 @@ def _answer(line: str, number: int, request_type: type[Request], answer: Callabl
 def _request(line: str, number: int, request_type: type[Request]) -> Request:
     from pydantic import ValidationError
 
+    from weirkeep.files.json_file import TOO_DEEP, load_json
+
     fields = [field.alias or name for name, field in request_type.model_fields.items()]
     fix = f"Write each request on one line, as an object with the fields {', '.join(fields)}."
     try:
-        document = json.loads(line)
+        document = load_json(line)
     except json.JSONDecodeError as error:
         raise InvalidInputError(f"Line {number} is not JSON: {error.msg}, column {error.colno}.", fix) from None
     except (RecursionError, ValueError):
-        raise InvalidInputError(f"Line {number} is nested too deeply, or holds too long a number.", fix) from None
+        raise InvalidInputError(f"Line {number} {TOO_DEEP}.", fix) from None
     if not isinstance(document, dict):
         raise InvalidInputError(f"Line {number} is not a JSON object.", fix)
     try:

@@ -6,6 +6,7 @@ import typer
 
 from weirkeep.cli.options import AsJson, command_group, open_project, person
 from weirkeep.cli.output import print_json, say, warn
+from weirkeep.core import limits
 from weirkeep.core.wording import counted
 
 app = command_group()
@@ -25,7 +26,6 @@ def import_command(
 ) -> None:
     """Draft a connector in connectors/ from an OpenAPI document."""
     from weirkeep.app.connectors.importing import draft_connector, fetch_document, write_draft
-    from weirkeep.connectors.openapi.syntax import MOST_BYTES
     from weirkeep.files.text import read_text
 
     with open_project() as project:
@@ -33,7 +33,7 @@ def import_command(
         if source.lower().startswith(("http://", "https://")):
             text, source = fetch_document(project, actor, source)
         else:
-            text = read_text(source, most_bytes=MOST_BYTES)
+            text = read_text(source, most_bytes=limits.OPENAPI_BYTES)
         draft = draft_connector(project, actor, text, source=source, name=name, base_url=base_url, only=only or ())
         draft = draft if dry_run else write_draft(project, actor, draft)
     if as_json:

@@ -9,6 +9,7 @@ import typer
 
 from weirkeep.cli.options import AsJson, Owner, command_group, open_project, person
 from weirkeep.cli.output import print_json, print_table, say, warn
+from weirkeep.core import limits
 from weirkeep.core.errors import ConflictError
 from weirkeep.core.paging import Page, Window
 from weirkeep.core.wording import file_size
@@ -20,7 +21,6 @@ app = command_group()
 documents_app = command_group("Find and read the documents and downloads that playbooks wrote.")
 FileId = Annotated[str, typer.Argument(metavar="ID", help="Such as doc_12.")]
 Limit = Annotated[int, typer.Option(metavar="N", min=1, max=10_000, help="How many at most.")]
-_MOST_PRINTED_BYTES = 50_000_000
 
 
 @documents_app.command("list")
@@ -54,7 +54,7 @@ def show(file_id: FileId, as_json: AsJson = False) -> None:
     from weirkeep.app.outputs.documents import open_file
 
     with open_project() as project:
-        opened = open_file(project, person(), file_id, _MOST_PRINTED_BYTES)
+        opened = open_file(project, person(), file_id, limits.DOCUMENT_BYTES)
     if as_json:
         return print_json(opened.model_dump(mode="json"))
     say((opened.text or "").replace("\r\n", "\n").removesuffix("\n"))

@@ -9,6 +9,7 @@ from weirkeep.cli import lineage_questions, lineage_sources
 from weirkeep.cli.batch import Batch, answer_batch
 from weirkeep.cli.options import AsJson, command_group
 from weirkeep.cli.output import COULD_NOT, Cell, Styled, print_json, print_table, say, warn
+from weirkeep.core import limits
 from weirkeep.core.errors import InvalidInputError
 
 if TYPE_CHECKING:
@@ -32,7 +33,6 @@ def parse(
 ) -> None:
     """Show the tables and columns that SQL reads and writes. Runs nothing."""
     from weirkeep.catalog.lineage.sql.dialects import grammar_of
-    from weirkeep.catalog.lineage.sql.limits import MOST_CHARACTERS
     from weirkeep.catalog.lineage.sql.requests import ParseRequest, to_json
     from weirkeep.files.text import read_text
 
@@ -47,7 +47,7 @@ def parse(
 
         answer_batch(batch, ParseRequest, answer)
         return
-    text = read_text(file, most_bytes=MOST_CHARACTERS) if file else sql or ""
+    text = read_text(file, most_bytes=limits.LINEAGE_CHARACTERS) if file else sql or ""
     if not text.strip():
         raise InvalidInputError(f"{file or 'The SQL'} is empty.", "Give at least one statement.")
     if sql and sql.lower().endswith(".sql") and len(sql.split()) == 1:

@@ -8,6 +8,7 @@ import typer
 from weirkeep.cli.batch import Batch, answer_batch
 from weirkeep.cli.options import AnyName, AsJson, command_group, open_project, person
 from weirkeep.cli.output import COULD_NOT, DATA_PROBLEM, Cell, Styled, print_json, print_table, say, warn
+from weirkeep.core import limits
 from weirkeep.core.errors import InvalidInputError, NotFoundError
 from weirkeep.core.wording import counted, listed
 
@@ -17,8 +18,6 @@ if TYPE_CHECKING:
 
 app = command_group()
 semantic_app = command_group()
-
-_MOST_BYTES = 1_000_000
 
 
 @app.command()
@@ -44,7 +43,7 @@ def validate(
 
         if batch:
             return answer_batch(batch, validating.ValidationRequest, lambda one: validated(one).model_dump(mode="json"))
-        text = read_text(file, most_bytes=_MOST_BYTES) if file else sql or ""
+        text = read_text(file, most_bytes=limits.BATCH_BYTES) if file else sql or ""
         validation = validated(validating.ValidationRequest.model_construct(sql=text))
     if as_json:
         print_json(validation.model_dump(mode="json"))

@@ -1,6 +1,5 @@
 """An endpoint's parameters as a Pydantic model, which checks a call's arguments and describes its tool."""
 
-import json
 import keyword
 import re
 from collections.abc import Mapping
@@ -25,6 +24,7 @@ from weirkeep.connectors.definition.values import ValueType
 from weirkeep.connectors.requests import as_text
 from weirkeep.core.errors import InvalidInputError, did_you_mean
 from weirkeep.core.wording import listed
+from weirkeep.files.json_file import load_json
 
 
 def _no_flag(given: Any) -> Any:
@@ -42,7 +42,7 @@ def _no_epoch(given: Any) -> Any:
 
 def _from_json(given: Any) -> Any:
     try:
-        return json.loads(given) if isinstance(given, str) else given
+        return load_json(given) if isinstance(given, str) else given
     except (ValueError, RecursionError):
         raise ValueError("write it as JSON") from None
 

@@ -10,6 +10,7 @@ from pydantic_core import from_json
 from weirkeep.connectors.errors import CallError, Fault
 from weirkeep.connectors.paths import ABSENT, ROOT, find, steps_of
 from weirkeep.core.wording import listed
+from weirkeep.files.json_file import TOO_DEEP
 from weirkeep.http.messages import Response
 
 _MESSAGE_KEYS = ("error_description", "message", "detail", "msg", "error", "errors", "title")
@@ -65,7 +66,7 @@ def _read_leniently(text: str, content_type: str) -> Any:
             "is JSON that is cut short" if is_cut else f"is not JSON, from line {error.lineno}, column {error.colno}"
         )
     except (ValueError, RecursionError):
-        cause = "is nested too deeply, or holds too long a number"
+        cause = TOO_DEEP
     raise CallError(Fault.BAD_CONTENT, f"Its answer {cause}.", _CHECK_THE_URL)
 
 

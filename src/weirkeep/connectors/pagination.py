@@ -11,12 +11,12 @@ from weirkeep.connectors.errors import CallError, Fault
 from weirkeep.connectors.kinds.base import Call, Page, Record
 from weirkeep.connectors.paths import ABSENT, find
 from weirkeep.connectors.requests import Placed
+from weirkeep.core import limits
 from weirkeep.core.errors import InvalidInputError
 from weirkeep.core.wording import counted
 from weirkeep.http import urls
 from weirkeep.http.messages import Request, Response
 
-_MOST_EMPTY_PAGES = 100
 _NO = (False, "", "false", "False", "0")
 _ONWARD_KEY = re.compile(
     r"next(page|records)?(url|uri|link|token|cursor|offset|marker)?|has(more|next|nextpage)|lastindex(es)?"
@@ -181,8 +181,8 @@ class _Pager:
             raise self._error(cause, "Check the names under pagination. If it repeats its last page, set total_path.")
         self._first, self._previous = self._first or records, records
         self._empty_in_a_row = 0 if records else self._empty_in_a_row + 1
-        if self._empty_in_a_row > _MOST_EMPTY_PAGES:
-            raise self._error(f"It gave {_MOST_EMPTY_PAGES} empty pages in a row, each with a new cursor.")
+        if self._empty_in_a_row > limits.EMPTY_PAGES:
+            raise self._error(f"It gave {limits.EMPTY_PAGES} empty pages in a row, each with a new cursor.")
 
     def _refuse_excuse(self, body: Any) -> None:
         """Null may be how a source writes an empty list, but with a new message beside it, the page has failed."""

@@ -6,12 +6,12 @@ from dataclasses import replace
 from protego import Protego
 
 from weirkeep.connectors.errors import CallError, Fault
+from weirkeep.core import limits
 from weirkeep.http import urls
 from weirkeep.http.messages import Request, Response
 
 # A site that answers with one of these has no rules. One that fails may have, so it is left alone.
 NO_RULES = tuple(status for status in range(400, 500) if status != 429)
-MOST_DELAY_SECONDS = 600
 _MOST_BYTES = 512_000
 
 
@@ -45,7 +45,9 @@ class Robots:
                 "Ask the site's owner, or look for an API.",
             )
         delay = float(rules.crawl_delay(self._user_agent) or 0)
-        if not delay <= MOST_DELAY_SECONDS:
-            cause = f"The robots.txt of {origin} asks for more than {MOST_DELAY_SECONDS} seconds between requests."
+        if not delay <= limits.CRAWL_DELAY_SECONDS:
+            cause = (
+                f"The robots.txt of {origin} asks for more than {limits.CRAWL_DELAY_SECONDS} seconds between requests."
+            )
             raise CallError(Fault.FORBIDDEN, cause, "Ask the site's owner, or look for an API.")
         return delay

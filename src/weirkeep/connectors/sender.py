@@ -70,15 +70,15 @@ class HttpSender:
     def pause(self, seconds: float | None = None) -> None:
         _wait(max(self._connection.rate_limit.delay_between_pages, seconds or 0))
 
-    def _answered(self, opened: ExitStack, request: Request, limits: Limits, accept: tuple[int, ...]) -> Response:
+    def _answered(self, opened: ExitStack, request: Request, within: Limits, accept: tuple[int, ...]) -> Response:
         request, accept = self._prepared(request), accept + self._endpoint.empty_statuses
         may_repeat = self._aside or not self._writes or bool(self._endpoint.idempotency_header)
         tries, may_renew = 0, True
         while True:
             try:
-                response = self._tried(opened, request, limits)
+                response = self._tried(opened, request, within)
                 if 200 <= response.status < 300 or response.status in accept:
-                    _ = limits is self._page_limits and response.content
+                    _ = within is self._page_limits and response.content
                     return response
                 failure: CallError | NoAnswerError = refusal(response)
             except NoAnswerError as error:
@@ -118,13 +118,13 @@ class HttpSender:
         is_home = not self._home or urls.is_among(url, {self._home})
         return request if is_home else for_another_host(request)
 
-    def _tried(self, opened: ExitStack, request: Request, limits: Limits) -> Response:
+    def _tried(self, opened: ExitStack, request: Request, within: Limits) -> Response:
         credentials = self._signer.credentials(self._client)
         self._take_turn()
         if not self._aside:
             self._seen.status = None
         started = monotonic()
-        response = opened.enter_context(self._client.open(request, limits, credentials))
+        response = opened.enter_context(self._client.open(request, within, credentials))
         if not self._aside:
             self._note(response, monotonic() - started)
         return response

@@ -15,13 +15,11 @@ from dataclasses import replace
 from fnmatch import fnmatch
 from typing import IO, Any
 
+from weirkeep.core import limits
 from weirkeep.core.errors import InvalidInputError, NotFoundError, WeirkeepError
-from weirkeep.core.wording import listed, one_line
+from weirkeep.core.wording import file_size, listed, one_line
 from weirkeep.files.source import CHUNK_BYTES, FETCH_AGAIN, Source, reader_of
 
-# Real data seldom shrinks to less than a fiftieth. A small file may, so it gets an allowance of its own.
-MOST_RATIO = 200
-ALLOWANCE_BYTES = 20_000_000
 _DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, OSError, ValueError)
 _OPENERS: tuple[tuple[bytes, Callable[[IO[bytes]], Any]], ...] = (
     (rb"\x1f\x8b", gzip.open),
@@ -57,8 +55,10 @@ def open_zip(source: Source) -> zipfile.ZipFile:
     size = source.file.seek(0, io.SEEK_END)
     with _reading(source.name):
         archive = zipfile.ZipFile(source.file)
-    if sum(member.file_size for member in archive.infolist()) > _most_unpacked(size):
-        raise _bomb(source.name)
+        # By any other method it unpacks a whole block at once, whatever size is declared.
+        if any(member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for member in archive.infolist()):
+            raise NotImplementedError
+    refuse_bomb(source.name, sum(member.file_size for member in archive.infolist()), size)
     return archive
 
 
@@ -83,15 +83,11 @@ def _members(source: Source, pattern: str) -> Iterator[Source]:
                 yield replace(source, name=name, file=reader_of(_unpacking(file, name, file.tell)))
 
 
-def _most_unpacked(size: int) -> int:
-    return max(ALLOWANCE_BYTES, size * MOST_RATIO)
-
-
-def _bomb(name: str) -> InvalidInputError:
-    return InvalidInputError(
-        f"{name} unpacks to more than {MOST_RATIO} times its size, as a decompression bomb does.",
-        "If you trust it, unpack it and give the file inside.",
-    )
+def refuse_bomb(name: str, size: int, packed: int, instead: str = "unpack it and give the file inside") -> None:
+    if size > max(limits.UNPACKED_ALLOWANCE_BYTES, packed * limits.UNPACKED_RATIO):
+        most = f"{limits.UNPACKED_RATIO} times its size and {file_size(limits.UNPACKED_ALLOWANCE_BYTES)}"
+        cause = f"{name} unpacks to more than {most}, as a decompression bomb does."
+        raise InvalidInputError(cause, f"If you trust it, {instead}.")
 
 
 @contextmanager
@@ -115,8 +111,8 @@ def _unpacking(file: IO[bytes], name: str, packed_so_far: Callable[[], int]) -> 
             chunk = file.read(CHUNK_BYTES)
         if not chunk:
             return
-        if (size := size + len(chunk)) > _most_unpacked(packed_so_far()):
-            raise _bomb(name)
+        size += len(chunk)
+        refuse_bomb(name, size, packed_so_far())
         yield chunk
 
 

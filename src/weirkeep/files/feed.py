@@ -10,6 +10,7 @@ from itertools import islice
 from typing import Any
 from xml.etree.ElementTree import Element, tostring
 
+from weirkeep.core import limits
 from weirkeep.core.errors import InvalidInputError
 from weirkeep.files.dates import ZONE_HOURS
 from weirkeep.files.html_page import paragraphs_of, parse_html, resolved
@@ -18,7 +19,6 @@ from weirkeep.files.xml_paths import local, text_of
 from weirkeep.files.xml_stream import xml_tree
 from weirkeep.files.xml_syntax import xml_text
 
-_MOST_BYTES = 50_000_000
 _ATOM = "http://www.w3.org/2005/Atom}"
 _DUBLIN_CORE = "http://purl.org/dc/elements/1.1/}"
 _CONTENT = "http://purl.org/rss/1.0/modules/content/}encoded"
@@ -37,9 +37,9 @@ class Feed:
 def read_feed(source: Source, url: str = "") -> Feed:
     """`url` is the base of relative links."""
     chunks = xml_text(source, "a feed")
-    text = _AMPERSAND.sub(_as_xml, "".join(islice(chunks, _MOST_BYTES // CHUNK_BYTES)))
+    text = _AMPERSAND.sub(_as_xml, "".join(islice(chunks, limits.FEED_BYTES // CHUNK_BYTES)))
     if next(chunks, None):
-        cause = f"{source.name} is larger than the limit of {_MOST_BYTES / 1e6:g} MB for a feed."
+        cause = f"{source.name} is larger than the limit of {limits.FEED_BYTES / 1e6:g} MB for a feed."
         raise InvalidInputError(cause, "Read it with a file_parser, as XML.")
     root = xml_tree([text], source.name)
     channel = root if local(root.tag) == "feed" else next((each for each in root if local(each.tag) == "channel"), None)

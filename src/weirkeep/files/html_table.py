@@ -6,11 +6,11 @@ from itertools import dropwhile, takewhile
 
 from lxml.html import HtmlElement
 
+from weirkeep.core import limits
 from weirkeep.core.errors import InvalidInputError
 from weirkeep.files.html_page import line_of_text
-from weirkeep.files.table import MOST_COLUMNS, folded
+from weirkeep.files.table import folded
 
-MOST_CELLS = 2_000_000
 _SORT_MARKS = " \u25b2\u25bc\u25b4\u25be\u2191\u2193\u2195\u21c5"
 
 Row = list[HtmlElement | None]
@@ -64,14 +64,16 @@ def _grid(table: HtmlElement, source: str) -> list[Row]:
                 continue
             while at in cells:
                 at += 1
-            end = len(grid) + (_span(cell, "rowspan") or MOST_CELLS)
+            end = len(grid) + (_span(cell, "rowspan") or limits.HTML_TABLE_CELLS)
             for column in range(at, at + min(_span(cell, "colspan") or 1, 1000)):
                 cells[column], reaching[column] = cell, (cell, end)
-            if len(cells) > MOST_COLUMNS:
+            if len(cells) > limits.COLUMNS:
                 break
         size = max(size, len(cells))
-        if size > MOST_COLUMNS or size * len(grid) > MOST_CELLS:
-            cause = f"A table in {source} has more than {MOST_COLUMNS:,} columns or {MOST_CELLS:,} cells."
+        if size > limits.COLUMNS or size * len(grid) > limits.HTML_TABLE_CELLS:
+            cause = (
+                f"A table in {source} has more than {limits.COLUMNS:,} columns or {limits.HTML_TABLE_CELLS:,} cells."
+            )
             raise InvalidInputError(cause, "Ask for a shorter page.")
         grid.append([cells.get(column) for column in range(max(cells, default=-1) + 1)])
     grid = [row for row in grid if row]

@@ -6,14 +6,15 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from weirkeep.core import limits
 from weirkeep.core.errors import InvalidInputError, did_you_mean
 from weirkeep.core.wording import listed, one_line
-from weirkeep.files.source import FETCH_AGAIN, MOST_RECORD_CHARACTERS, NoMatchError, NoRecordsError, Source, too_long
+from weirkeep.files.json_file import TOO_DEEP, within_depth
+from weirkeep.files.source import FETCH_AGAIN, NoMatchError, NoRecordsError, Source, too_long
 from weirkeep.files.text import EmptyFileError, lines_of, stream_data
 
 _SPACE = re.compile(r"[ \t\n]*")
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
-_MOST_DEPTH = 100
 _CORRECT_IT = "Correct it there; JSON has no comments, and no comma before a closing bracket."
 
 
@@ -75,6 +76,8 @@ class _Scanner:
         while True:
             try:
                 value, end = _DECODER.raw_decode(self._text, self._at)
+                if end - self._at > 2 * limits.JSON_DEPTH:
+                    within_depth(value)
             except json.JSONDecodeError as error:
                 # The decoder points at the start of a word or an escape that the end of the text has cut.
                 at_end = error.pos > len(self._text) - 12 or error.msg.startswith("Unterminated")
@@ -85,7 +88,7 @@ class _Scanner:
                     self._at = len(self._text)
                 raise self.refusal(error.msg[0].lower() + error.msg[1:].removesuffix(" at"), fix) from None
             except (RecursionError, ValueError):
-                raise self.refusal("it is nested too deeply, or holds too long a number", fix) from None
+                raise self.refusal(f"it {TOO_DEEP}", fix) from None
             # A number may go on in the next chunk.
             if end < len(self._text) - 2 or not self._fill():
                 if _SURROGATE.search(self._text, self._at, end):
@@ -136,7 +139,7 @@ class _Scanner:
     def _fill(self) -> bool:
         if (chunk := next(self._chunks, None)) is None:
             return False
-        if len(self._text) - self._at > MOST_RECORD_CHARACTERS:
+        if len(self._text) - self._at > limits.RECORD_CHARACTERS:
             raise too_long(self._where(), "one record", "Point 'results_path' at the list of records.")
         self._line += self._text.count("\n", 0, self._at)
         self._text, self._at = self._text[self._at :] + chunk, 0
@@ -155,7 +158,7 @@ class _Search:
     def at(self, step: int, depth: int = 0) -> Iterator[Any]:
         scanner = self._scanner
         opening = scanner.peek()
-        if opening not in ("[", "{") or depth > _MOST_DEPTH:
+        if opening not in ("[", "{") or depth > limits.JSON_DEPTH:
             scanner.value()
         elif step < len(self._path):
             yield from self._within(step, depth, is_list=opening == "[")

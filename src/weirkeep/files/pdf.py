@@ -6,16 +6,17 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
 
-from pypdf import PdfReader
+from pypdf import PageObject, PdfReader
 from pypdf.errors import FileNotDecryptedError, LimitReachedError
 
 from weirkeep.core.errors import InvalidInputError
-from weirkeep.files.archives import peek, seekable
+from weirkeep.files.archives import peek, refuse_bomb, seekable
 from weirkeep.files.source import FETCH_AGAIN, Source
 from weirkeep.files.text import refuse_other_content
 
 # The modules of pypdf whose warnings mean that text was lost. The others' concern what it has mended.
 _LOSSES = ("pypdf.filters",)
+_BYTES_AN_OPERATION = 20
 _warned: ContextVar[list[str] | None] = ContextVar("warned", default=None)
 
 
@@ -36,14 +37,33 @@ def pdf_records(source: Source) -> Iterator[dict[str, Any]]:
         with _reading(source.name):
             pages = PdfReader(source.file).pages
             count = len(pages)
-        has_text = False
+        has_text, work = False, _Work(source)
         for number in range(1, count + 1):
             with _reading(f"{source.name}, page {number},"):
-                text = pages[number - 1].extract_text().strip().encode("utf-8", "replace").decode()
+                text = work.text_of(pages[number - 1]).strip().encode("utf-8", "replace").decode()
             has_text |= bool(text)
             yield {"page": number, "text": text or None}
     if not has_text:
         raise InvalidInputError(f"{source.name} holds no text; it may be a scan.", "Run it through OCR first.")
+
+
+class _Work:
+    """Pages can share their content, and forms can draw each other, so a small file can stand for any amount."""
+
+    def __init__(self, source: Source) -> None:
+        self._name, self._packed, self._size = source.name, source.file.seek(0, 2), 0
+
+    def text_of(self, page: PageObject) -> str:
+        if (content := page.get_contents()) is not None:
+            self._add(len(content.get_data()))
+        text = page.extract_text(visitor_operand_before=lambda *_: self._add(_BYTES_AN_OPERATION))
+        # pypdf swallows what is raised within a form.
+        self._add(0)
+        return text
+
+    def _add(self, size: int) -> None:
+        self._size += size
+        refuse_bomb(self._name, self._size, self._packed, "print it to a new PDF")
 
 
 def _check(source: Source) -> None:
@@ -65,6 +85,8 @@ def _reading(name: str) -> Iterator[None]:
         raise InvalidInputError(f"{name} is protected by a password.", "Save a copy without one.") from None
     except LimitReachedError:
         raise InvalidInputError(f"{name} unpacks to too much, as a decompression bomb does.", FETCH_AGAIN) from None
+    except InvalidInputError:
+        raise
     except Exception:
         # pypdf lets through whatever a damaged object makes it meet.
         is_sound = False

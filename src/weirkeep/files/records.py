@@ -7,15 +7,18 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import NamedTuple
 
+from weirkeep.core import limits
 from weirkeep.core.errors import InvalidInputError
 from weirkeep.files.cells import looks_like_data
-from weirkeep.files.source import MOST_RECORD_CHARACTERS, too_long
+from weirkeep.files.source import too_long
 
 SAMPLE_RECORDS = 100
 # Commas come last because they also occur inside numbers and names.
 _SEPARATORS = ("\t", ";", "|", ",")
 _SEPARATOR_LINE = re.compile(r'\s*"?sep=([^\n"\w]|\\t)"?[,;\t ]*$', re.IGNORECASE)
 _DECORATION = re.compile(r"```\w*|[-=+|: ]*(---|===)[-=+|: ]*")
+# The module's own limit, which is for the whole process, is too low for a cell that holds a document or a shape.
+csv.field_size_limit(max(csv.field_size_limit(), limits.RECORD_CHARACTERS))
 
 
 class Record(NamedTuple):
@@ -44,7 +47,7 @@ def _first_lines(lines: Iterator[str]) -> list[str]:
         head.append(line)
         filled += bool(line.strip())
         characters += len(line) + 8
-        if filled > SAMPLE_RECORDS or characters > MOST_RECORD_CHARACTERS:
+        if filled > SAMPLE_RECORDS or characters > limits.RECORD_CHARACTERS:
             break
     return head
 
@@ -55,8 +58,8 @@ def _records(lines: Iterator[str], separator: str, source: str) -> Iterator[Reco
     def feed() -> Iterator[str]:
         characters = 0
         for line in lines:
-            characters = characters + len(line) if taken else 0
-            if characters > MOST_RECORD_CHARACTERS:
+            characters = characters + len(line) + 1 if taken else len(line)
+            if characters > limits.RECORD_CHARACTERS:
                 raise too_long(f"{source}, line {start}", "the row", "Check its quotes.")
             taken.append(line)
             yield f"{line}\n"
@@ -72,6 +75,9 @@ def _records(lines: Iterator[str], separator: str, source: str) -> Iterator[Reco
         except csv.Error as error:
             runs_on = len(taken) > 1 or "end of data" in str(error)
             cells = _read_leniently(taken[0], separator, f"{source}, line {start}", runs_on=runs_on)
+        if len(cells) > limits.COLUMNS:
+            cause = f"{source}, line {start}: the row has more than {limits.COLUMNS:,} columns."
+            raise InvalidInputError(cause, "Check its separator and its line endings.")
         cells = [cell.strip() for cell in cells]
         if any(cells) and not _is_decoration(taken[0]):
             yield Record(start, cells)
@@ -91,8 +97,7 @@ def _read_leniently(line: str, separator: str, where: str, *, runs_on: bool) -> 
     try:
         return next(csv.reader([line], delimiter=separator, skipinitialspace=True))
     except csv.Error:
-        limit = csv.field_size_limit()
-        raise InvalidInputError(f"{where}: a cell is longer than {limit:,} characters.", "Shorten it.") from None
+        raise too_long(where, "a cell", "Shorten it.") from None
 
 
 def _likeliest_separator(lines: list[str]) -> str:

@@ -5,11 +5,12 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import chain
 from typing import Any
 
+from weirkeep.core import limits
 from weirkeep.core.errors import InvalidInputError
 from weirkeep.core.wording import one_line
 from weirkeep.files.records import split_records
 from weirkeep.files.source import FETCH_AGAIN, Source
-from weirkeep.files.table import MOST_COLUMNS, Tell, fitted, header_and_rows, keep_quiet, position_of
+from weirkeep.files.table import Tell, fitted, header_and_rows, keep_quiet, position_of
 from weirkeep.files.text import lines_of, stream_data
 
 _OTHER_FORMAT = re.compile(
@@ -55,8 +56,8 @@ def csv_records(
 
 
 def record_maker(names: list[str], wanted: Wanted, source: str) -> Callable[[list[str]], dict[str, Any]]:
-    if len(names) > MOST_COLUMNS:
-        raise InvalidInputError(f"{source} has more than {MOST_COLUMNS:,} columns.", "Check its separator.")
+    if len(names) > limits.COLUMNS:
+        raise InvalidInputError(f"{source} has more than {limits.COLUMNS:,} columns.", "Check its separator.")
     fields = [(field, position_of(name, names, source)) for field, name in wanted]
     # A margin, or a separator at the end of each line, is no column, unless something is written in it.
     named = [at for at, name in enumerate(names) if name != str(at + 1)]
@@ -68,12 +69,13 @@ def record_maker(names: list[str], wanted: Wanted, source: str) -> Callable[[lis
 def distinct(names: list[str]) -> list[str]:
     """A repeated name gets a number: `note`, `note_2`."""
     taken, found = set(names), dict[str, None]()
+    numbers: dict[str, int] = {}
     for name in names:
-        unique, number = name, 1
-        while unique in found or (number > 1 and unique in taken):
+        unique, number = name, numbers.get(name, 1)
+        while unique in found or (unique != name and unique in taken):
             number += 1
             unique = f"{name}_{number}"
-        found[unique] = None
+        found[unique], numbers[name] = None, number
     return list(found)
 
 

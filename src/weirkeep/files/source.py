@@ -8,11 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
+from weirkeep.core import limits
 from weirkeep.core.errors import InvalidInputError, NotFoundError, did_you_mean
 
 CHUNK_BYTES = 1 << 18
-# One record is held whole, so this bounds the memory of every stream.
-MOST_RECORD_CHARACTERS = 10_000_000
 FETCH_AGAIN = "Export or download it again."
 
 
@@ -76,7 +75,7 @@ def reader_of(chunks: Iterator[bytes]) -> IO[bytes]:
 
 
 def too_long(where: str, what: str, fix: str) -> InvalidInputError:
-    return InvalidInputError(f"{where}: {what} is longer than {MOST_RECORD_CHARACTERS:,} characters.", fix)
+    return InvalidInputError(f"{where}: {what} is longer than {limits.RECORD_CHARACTERS:,} characters.", fix)
 
 
 def _similar_file(path: Path) -> str:

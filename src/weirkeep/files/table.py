@@ -7,18 +7,14 @@ from itertools import chain, islice
 from pathlib import Path
 from unicodedata import normalize
 
+from weirkeep.core import limits
 from weirkeep.core.errors import InvalidInputError, NotFoundError, did_you_mean
 from weirkeep.core.wording import counted, listed
 from weirkeep.files.cells import Column
 from weirkeep.files.layout import Layout
 from weirkeep.files.records import SAMPLE_RECORDS, Record, split_records
-from weirkeep.files.text import read_text
-
-MOST_BYTES = 50_000_000
-MOST_ROWS = 1_000_000
-MOST_COLUMNS = 2_000
-MOST_CELLS = 20_000_000
-
+from weirkeep.files.source import CHUNK_BYTES
+from weirkeep.files.text import lines_of, read_text
 
 # Takes a sentence on what was left out, or assumed.
 Tell = Callable[[str], None]
@@ -51,18 +47,18 @@ def read_table(
     *,
     separator: str | None = None,
     expected_names: Collection[str] = (),
-    most_bytes: int = MOST_BYTES,
 ) -> Table:
     """`expected_names` are column names that mark the header, where lines above it could be taken for one."""
-    text = read_text(path, most_bytes=most_bytes)
+    text = read_text(path, most_bytes=limits.CSV_BYTES)
     return parse_table(text, str(path), separator=separator, expected_names=expected_names)
 
 
 def parse_table(text: str, source: str, *, separator: str | None = None, expected_names: Collection[str] = ()) -> Table:
     """`text` has line feeds as its line endings, and `source` names it in errors."""
-    records, separator = split_records(text.split("\n"), source, separator)
+    chunks = (text[at : at + CHUNK_BYTES] for at in range(0, len(text), CHUNK_BYTES))
+    records, separator = split_records(lines_of(chunks, source), source, separator)
     names, stream = header_and_rows(records, source, expected_names)
-    body = list(islice(stream, min(MOST_ROWS, MOST_CELLS // len(names)) + 1))
+    body = list(islice(stream, min(limits.CSV_ROWS, limits.CSV_CELLS // len(names)) + 1))
     _check_size(source, len(body), len(names))
     rows = [row.cells if len(row.cells) == len(names) else fitted(row, len(names), source, separator) for row in body]
     return Table(source, separator, names, rows, [row.line for row in body])
@@ -125,7 +121,7 @@ def _body(records: Iterator[Record], layout: Layout, header: list[str], source: 
     left_out: list[int] = []
     for record in records:
         if layout.is_comment(record.cells):
-            left_out += [record.line][: len(left_out) < MOST_ROWS]
+            left_out += [record.line][: len(left_out) < limits.CSV_ROWS]
         elif record.cells != header:
             held.append(record)
             if len(held) > SAMPLE_RECORDS:
@@ -142,9 +138,9 @@ def _lines(numbers: list[int]) -> str:
 
 
 def _check_size(source: str, rows: int, columns: int) -> None:
-    if rows > MOST_ROWS or columns > MOST_COLUMNS or rows * columns > MOST_CELLS:
-        limits = f"{MOST_ROWS:,} rows, {MOST_COLUMNS:,} columns and {MOST_CELLS:,} cells"
-        raise InvalidInputError(f"{source} is larger than the limit of {limits}.", "Shorten it or split it.")
+    if rows > limits.CSV_ROWS or columns > limits.COLUMNS or rows * columns > limits.CSV_CELLS:
+        most = f"{limits.CSV_ROWS:,} rows, {limits.COLUMNS:,} columns and {limits.CSV_CELLS:,} cells"
+        raise InvalidInputError(f"{source} is larger than the limit of {most}.", "Shorten it or split it.")
 
 
 def fitted(row: Record, width: int, source: str, separator: str) -> list[str]:

@@ -8,10 +8,11 @@ from itertools import chain
 from pathlib import Path
 from typing import NoReturn
 
+from weirkeep.core import limits
 from weirkeep.core.errors import InvalidInputError
 from weirkeep.core.wording import one_line
 from weirkeep.files.decoding import SAVE_AS_TEXT, Decoder
-from weirkeep.files.source import CHUNK_BYTES, FETCH_AGAIN, MOST_RECORD_CHARACTERS, Source, open_file, too_long
+from weirkeep.files.source import CHUNK_BYTES, FETCH_AGAIN, Source, open_file, too_long
 
 _UNPACK = "Unpack it and give the file inside."
 _BINARY_FORMATS = (
@@ -72,7 +73,7 @@ def stream_data(source: Source, expected: str, start: bytes = b"") -> Iterator[s
     chunks = stream_text(source, start)
     first = ""
     while not first.strip():
-        if (chunk := next(chunks, None)) is None or len(first) > MOST_RECORD_CHARACTERS:
+        if (chunk := next(chunks, None)) is None or len(first) > limits.RECORD_CHARACTERS:
             raise EmptyFileError(f"{source.name} is empty.", FETCH_AGAIN)
         first += chunk
     refuse_web_page(first, source.name, expected)
@@ -103,7 +104,7 @@ def lines_of(chunks: Iterable[str], name: str) -> Iterator[str]:
         *lines, rest = (rest + chunk).split("\n")
         yield from lines
         count += len(lines)
-        if len(rest) > MOST_RECORD_CHARACTERS:
+        if len(rest) > limits.RECORD_CHARACTERS:
             raise too_long(f"{name}, line {count + 1}", "the line", "Check the file's format.")
     yield rest
 

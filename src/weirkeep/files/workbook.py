@@ -11,6 +11,7 @@ from typing import Any
 from openpyxl import load_workbook
 from openpyxl.cell.read_only import EMPTY_CELL
 
+from weirkeep.core import limits
 from weirkeep.core.errors import InvalidInputError, NotFoundError, WeirkeepError, did_you_mean
 from weirkeep.core.wording import listed
 from weirkeep.files.archives import open_zip, peek, seekable
@@ -20,9 +21,6 @@ from weirkeep.files.source import FETCH_AGAIN, Source
 from weirkeep.files.table import Tell, header_and_rows, keep_quiet
 from weirkeep.files.text import refuse_other_content
 
-# Every part but the sheets is held in memory, the table of all text above all.
-MOST_SHARED_BYTES = 200_000_000
-_MOST_ROWS = 1_048_576
 _SAVE_AS_XLSX = "Save it from a spreadsheet program as .xlsx, without a password."
 warnings.filterwarnings("ignore", module=r"openpyxl\.")
 
@@ -58,8 +56,9 @@ def _records(source: Source, sheet: str | None) -> Generator[Record, None, None]
         with ExitStack() as books:
             formulas = enumerate(_rows(source, sheet, books, values=False), 1)
             for number, row in enumerate(_rows(source, sheet, books, values=True), 1):
-                if number > _MOST_ROWS:
-                    raise ValueError
+                if number > limits.SHEET_ROWS:
+                    cause = f"{source.name} has more than the {limits.SHEET_ROWS:,} rows of a sheet."
+                    raise InvalidInputError(cause, "It may be damaged. Export it again, or as CSV.")
                 if blank := [at for at, cell in enumerate(row) if _may_be_formula(cell)]:
                     written = next(cells for at, cells in formulas if at == number)
                     _refuse_formulas([written[at] for at in blank], source.name)
@@ -83,8 +82,8 @@ def _check(source: Source) -> None:
         refuse_other_content(start, source.name, "an XLSX workbook")
     with open_zip(source) as archive:
         shared = [part for part in archive.infolist() if not re.search("worksheets/|media/|pivotCache/", part.filename)]
-        if sum(part.file_size for part in shared) > MOST_SHARED_BYTES:
-            cause = f"{source.name} holds more than {MOST_SHARED_BYTES / 1e6:g} MB of text and styles."
+        if sum(part.file_size for part in shared) > limits.WORKBOOK_SHARED_BYTES:
+            cause = f"{source.name} holds more than {limits.WORKBOOK_SHARED_BYTES / 1e6:g} MB of text and styles."
             raise InvalidInputError(cause, "Save the sheet as CSV.")
 
 
@@ -109,7 +108,7 @@ def _rows(source: Source, name: str | None, books: ExitStack, *, values: bool) -
 
 def _is_blank(sheet: Any) -> bool:
     sheet.reset_dimensions()
-    return not any(value is not None for row in islice(sheet.values, _MOST_ROWS) for value in row)
+    return not any(value is not None for row in islice(sheet.values, limits.SHEET_ROWS) for value in row)
 
 
 def _may_be_formula(cell: Any) -> bool:

@@ -6,11 +6,12 @@ from itertools import chain
 from typing import Any, Self
 from xml.etree.ElementTree import Element, TreeBuilder
 
+from weirkeep.core import limits
 from weirkeep.core.errors import InvalidInputError, did_you_mean
 from weirkeep.core.wording import listed
 from weirkeep.files.source import NoRecordsError, Source
 from weirkeep.files.xml_paths import XmlPath, as_value, local, parse_paths
-from weirkeep.files.xml_syntax import MOST_DEPTH, XmlParser, xml_text
+from weirkeep.files.xml_syntax import XmlParser, xml_text
 
 
 @dataclass(frozen=True)
@@ -93,7 +94,7 @@ class _Walk:
 
     def _new_role(self) -> tuple[bool, list[XmlPath]]:
         tags, paths = self._tags, self._query.records
-        if len(tags) > MOST_DEPTH:
+        if len(tags) > limits.XML_DEPTH:
             raise self.parser.too_deep()
         if len(tags) == 1 and all(path.from_root and not path.shared(tags) for path in paths):
             found, expected = (f"'{{{tag}'" if "}" in tag else f"'{tag}'" for tag in (tags[0], paths[0].steps[0]))
@@ -177,4 +178,4 @@ def _is_too_deep(element: Element) -> bool:
     level, depth = [element], 0
     while level := [child for parent in level for child in parent if len(child)]:
         depth += 1
-    return depth > MOST_DEPTH
+    return depth > limits.XML_DEPTH

@@ -7,11 +7,11 @@ from itertools import chain
 from typing import NoReturn
 from xml.parsers import expat
 
+from weirkeep.core import limits
 from weirkeep.core.errors import InvalidInputError
-from weirkeep.files.source import FETCH_AGAIN, MOST_RECORD_CHARACTERS, Source, too_long
+from weirkeep.files.source import FETCH_AGAIN, Source, too_long
 from weirkeep.files.text import stream_data
 
-MOST_DEPTH = 200
 _DECLARED_ENCODING = re.compile(rb"""\s*<\?xml[^>]*?encoding\s*=\s*["']([\w.:-]+)["']""")
 _DECLARATION = re.compile(r"\s*<\?xml\s[^>]*>")
 # In a standalone document an unknown entity is an error, where it would otherwise be dropped in silence.
@@ -51,7 +51,10 @@ class XmlParser:
 
     def feed(self, text: str, *, holding_from: int | None = None) -> None:
         """Empty text ends the document. `holding_from` is the byte from which the caller keeps what it is given."""
-        if self._fed - (self.expat.CurrentByteIndex if holding_from is None else holding_from) > MOST_RECORD_CHARACTERS:
+        if (
+            self._fed - (self.expat.CurrentByteIndex if holding_from is None else holding_from)
+            > limits.RECORD_CHARACTERS
+        ):
             raise too_long(self.where, "one element", "Point 'results_path' at the elements that repeat.")
         data = text.encode("utf-8", "replace")
         self._fed += len(data)
@@ -66,7 +69,9 @@ class XmlParser:
             raise InvalidInputError(f"{self.where}: this is not valid XML: {cause}.", fix) from None
 
     def too_deep(self) -> InvalidInputError:
-        return InvalidInputError(f"{self.where}: elements are nested more than {MOST_DEPTH} deep.", "Flatten them.")
+        return InvalidInputError(
+            f"{self.where}: elements are nested more than {limits.XML_DEPTH} deep.", "Flatten them."
+        )
 
     def _refuse_entity(self, *_: object) -> NoReturn:
         raise InvalidInputError(

@@ -8,12 +8,13 @@ from typing import Any
 import yaml
 from pydantic import BaseModel
 
+from weirkeep.core import limits
 from weirkeep.files.document import Document, M, Origin, Problem, dotted, refusal
 from weirkeep.files.shape import Place, Shape
 from weirkeep.files.text import read_text
-from weirkeep.files.yaml_syntax import MOST_DEPTH, MOST_VALUES, UNQUOTED, compose, is_empty, line_of
+from weirkeep.files.yaml_syntax import UNQUOTED, compose, is_empty, line_of
 
-MOST_BYTES = 1_000_000
+MOST_BYTES = limits.YAML_BYTES
 _INTEGER = re.compile(r"-?(0|[1-9][0-9]{0,30})")
 _DECIMAL = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+([eE][-+]?[0-9]+)?)?")
 
@@ -26,7 +27,7 @@ def read_yaml(path: Path | str, model: type[M]) -> M:
 
 
 def read_document(path: Path | str, model: type[BaseModel]) -> Document:
-    return parse_document(read_text(path, most_bytes=MOST_BYTES), str(path), model)
+    return parse_document(read_text(path, most_bytes=limits.YAML_BYTES), str(path), model)
 
 
 def parse_document(text: str, source: str, model: type[BaseModel]) -> Document:
@@ -41,7 +42,8 @@ class _Builder:
         self.source = source
         self.origins: dict[Place, Origin] = {}
         self.problems: list[Problem] = []
-        self.values = 0
+        self._seen: set[int] = set()
+        self._aliased_values = self._aliased_characters = 0
 
     def build(self, node: yaml.Node, shape: Shape, place: Place) -> Any:
         self._count(node, len(place))
@@ -93,12 +95,17 @@ class _Builder:
         return entries
 
     def _count(self, node: yaml.Node, depth: int) -> None:
-        self.values += 1
-        if depth > MOST_DEPTH:
-            cause = f"aliases refer to themselves, or nest more than {MOST_DEPTH} deep."
+        if depth > limits.YAML_DEPTH:
+            cause = f"aliases refer to themselves, or nest more than {limits.YAML_DEPTH} deep."
             raise refusal([Problem(self._origin(node), cause, "Write the values out.")])
-        if self.values > MOST_VALUES:
-            cause = f"with its aliases expanded, the file holds more than {MOST_VALUES:,} keys and values."
+        if id(node) not in self._seen:
+            self._seen.add(id(node))
+            return
+        self._aliased_values += 1
+        self._aliased_characters += len(node.value) if isinstance(node, yaml.ScalarNode) else 0
+        values, characters = limits.YAML_ALIASED_VALUES, limits.YAML_ALIASED_CHARACTERS
+        if self._aliased_values > values or self._aliased_characters > characters:
+            cause = f"its aliases stand for more than {values:,} keys and values, or {characters:,} characters."
             raise refusal([Problem(self._origin(node), cause, "Use fewer aliases, or split the file.")])
 
     def _note(self, node: yaml.Node, cause: str, fix: str) -> None:

@@ -6,11 +6,10 @@ from typing import Any
 
 import yaml
 
+from weirkeep.core import limits
 from weirkeep.core.errors import InvalidInputError
 from weirkeep.files.document import Origin, Problem, refusal
 
-MOST_DEPTH = 50
-MOST_VALUES = 100_000
 _WORTH_HURRYING = 4000
 UNQUOTED = "unquoted"
 _STANDARD_TAGS = {f"tag:yaml.org,2002:{name}" for name in ("str", "int", "float", "bool", "null", "seq", "map")}
@@ -42,10 +41,12 @@ class _Limited(yaml.composer.Composer):
     def compose_node(self, parent: Any, index: Any) -> Any:
         self.depth += 1
         self.values += 1
-        if self.values > MOST_VALUES:
-            raise _LimitError(self._line(), f"there are more than {MOST_VALUES:,} keys and values.", "Split the file.")
-        if self.depth > MOST_DEPTH:
-            raise _LimitError(self._line(), f"values are nested more than {MOST_DEPTH} deep.", "Flatten them.")
+        if self.values > limits.YAML_VALUES:
+            raise _LimitError(
+                self._line(), f"there are more than {limits.YAML_VALUES:,} keys and values.", "Split the file."
+            )
+        if self.depth > limits.YAML_DEPTH:
+            raise _LimitError(self._line(), f"values are nested more than {limits.YAML_DEPTH} deep.", "Flatten them.")
         node = super().compose_node(parent, index)
         self.depth -= 1
         if node is not None and node.tag != UNQUOTED and node.tag not in _STANDARD_TAGS:

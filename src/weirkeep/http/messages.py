@@ -10,6 +10,7 @@ from urllib.parse import quote, quote_plus
 
 import httpx2
 
+from weirkeep.core import limits
 from weirkeep.http.calls import logs_withheld
 from weirkeep.http.errors import BadReplyError, NoAnswerError, TooLargeError, no_answer
 from weirkeep.http.transport import FAILURES
@@ -67,7 +68,7 @@ class Limits:
     most_bytes: int = 50_000_000
     seconds_in_all: float | None = None
     # With 0, a redirect is handed back as the answer.
-    most_redirects: int = 10
+    most_redirects: int = limits.REDIRECTS
 
 
 class Redirect(NamedTuple):

@@ -7,6 +7,7 @@ from typing import Any
 
 import openai
 
+from weirkeep.core import limits
 from weirkeep.core.records import Json
 from weirkeep.core.settings import ModelSettings
 from weirkeep.llm import failures
@@ -15,7 +16,6 @@ from weirkeep.llm.messages import Reply
 from weirkeep.llm.redaction import reply_without_key
 from weirkeep.llm.replies import json_object, read_reply
 
-MOST_REPLY_BYTES = 16 * 2**20
 # The SDK describes this machine to the server unless told not to.
 NO_PLATFORM_HEADERS = {
     f"X-Stainless-{name}": openai.omit
@@ -65,8 +65,8 @@ def _read(response: openai.APIResponse[Any], settings: ModelSettings, deadline: 
         # Hanging up ends this thread, and tells the server to stop generating.
         if time.monotonic() >= deadline:
             return failures.timed_out(settings)
-        if len(body) > MOST_REPLY_BYTES:
-            return Failure(f"answered with more than {MOST_REPLY_BYTES // 2**20} MB", failures.CHECK_URL, False)
+        if len(body) > limits.MODEL_REPLY_BYTES:
+            return Failure(f"answered with more than {limits.MODEL_REPLY_BYTES // 10**6} MB", failures.CHECK_URL, False)
     return body.decode("utf-8-sig", errors="replace")
 
 

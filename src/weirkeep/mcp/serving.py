@@ -15,6 +15,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from weirkeep.app.project import Project
 from weirkeep.app.serving import LiveProject, listening
 from weirkeep.app.users import actor_for_token
+from weirkeep.core import limits
 from weirkeep.core.actors import Actor
 from weirkeep.core.errors import WeirkeepError
 from weirkeep.mcp.server import Request, build_server
@@ -53,7 +54,11 @@ def http_app(project: Project, host: str) -> ASGIApp:
         return actor
 
     tools = build_server(LiveProject(project), actor_of).streamable_http_app(
-        streamable_http_path=PATH, json_response=True, stateless_http=True, host=host
+        streamable_http_path=PATH,
+        json_response=True,
+        stateless_http=True,
+        host=host,
+        max_request_body_size=limits.MCP_BODY_BYTES,
     )
 
     async def guarded(scope: Scope, receive: Receive, send: Send) -> None:

@@ -5,6 +5,7 @@ from typing import TypeVar
 
 from sqlglot import exp
 
+from weirkeep.core import limits
 from weirkeep.core.errors import InvalidInputError, did_you_mean
 from weirkeep.core.refs import Ref
 from weirkeep.core.wording import listed
@@ -16,8 +17,6 @@ from weirkeep.warehouse.structure import Column, Table
 from weirkeep.warehouse.trees import Tree
 
 T = TypeVar("T")
-_MOST_DEPTH = 10
-_MOST_NODES = 5000
 
 
 class MissingColumnError(InvalidInputError):
@@ -55,12 +54,13 @@ def value_of(table: LayerTable, name: str, dialect: str, alias: str, within: tup
         return trees.column(column.name, alias)
     if not sql:
         raise MissingColumnError(table, name)
-    if name.casefold() in within or len(within) > _MOST_DEPTH:
-        cause = f"'{name}' is defined through itself, or through more than {_MOST_DEPTH} other names."
+    if name.casefold() in within or len(within) > limits.DEFINITION_DEPTH:
+        cause = f"'{name}' is defined through itself, or through more than {limits.DEFINITION_DEPTH} other names."
         raise InvalidInputError(cause, "Write it in the table's own columns.")
     tree = bound(table, sql, dialect, alias, (*within, name.casefold()))
-    if sum(1 for _ in tree.dfs()) > _MOST_NODES:
-        raise InvalidInputError(f"'{name}' is too long once it is written out.", "Compute it in a view.")
+    if sum(1 for _ in tree.dfs()) > limits.DEFINITION_PARTS:
+        cause = f"'{name}' is too long once it is written out, with over {limits.DEFINITION_PARTS:,} parts."
+        raise InvalidInputError(cause, "Compute it in a view.")
     return tree
 
 

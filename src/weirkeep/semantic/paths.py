@@ -10,13 +10,13 @@ from math import prod
 
 from pydantic import BaseModel, Field
 
+from weirkeep.core import limits
 from weirkeep.core.errors import InvalidInputError, NotFoundError, did_you_mean
 from weirkeep.core.wording import listed
 from weirkeep.semantic.entries.tables import JoinKind
 from weirkeep.semantic.layer import Layer
 from weirkeep.semantic.links import LAYERS_REMEMBERED, Link, Links, links_of
 
-MOST_TABLES = 20
 MOST_HOPS = 8
 _MOST_PATHS = 3
 # In hops: what it costs to pair many rows with many, and how much dearer than the best a rival may be.
@@ -77,8 +77,8 @@ def table_named(layer: Layer, text: str) -> str:
 
 def find_paths(layer: Layer, tables: Sequence[str]) -> JoinPaths:
     """Between each two of the tables, the best first. For one table, its direct joins."""
-    if not 0 < len(tables) <= MOST_TABLES:
-        raise InvalidInputError(f"Joins are found for 1 to {MOST_TABLES} tables, not {len(tables):,}.")
+    if not 0 < len(tables) <= limits.JOINED_TABLES:
+        raise InvalidInputError(f"Joins are found for 1 to {limits.JOINED_TABLES} tables, not {len(tables):,}.")
     names = list(dict.fromkeys(table_named(layer, text) for text in tables))
     if len(names) == 1:
         direct = [_described((link,)) for link in _distinct_links(layer)[names[0]]]

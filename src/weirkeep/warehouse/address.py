@@ -10,9 +10,9 @@ from urllib.parse import quote, quote_plus, unquote
 from sqlalchemy import URL, make_url
 from sqlalchemy.exc import ArgumentError
 
+from weirkeep.core import limits
 from weirkeep.core.errors import InvalidInputError
 
-MOST_URL_CHARACTERS = 8192
 FILE_ENGINES = ("duckdb", "sqlite")
 _ALIASES = {"postgres": "postgresql", "mariadb": "mysql", "sqlite3": "sqlite"}
 _EXAMPLES = "Use postgresql://USER:PASSWORD@HOST:5432/DATABASE, duckdb:///PATH or sqlite:///PATH."
@@ -32,8 +32,10 @@ class Address:
     @classmethod
     def parse(cls, text: str) -> Self:
         """Errors never quote the text, which may hold a password."""
-        if len(text) > MOST_URL_CHARACTERS:
-            raise InvalidInputError(f"The URL is longer than {MOST_URL_CHARACTERS:,} characters.", _EXAMPLES)
+        if len(text) > limits.WAREHOUSE_URL_CHARACTERS:
+            raise InvalidInputError(
+                f"The URL is longer than {limits.WAREHOUSE_URL_CHARACTERS:,} characters.", _EXAMPLES
+            )
         parts = _SCHEME.fullmatch(text.strip().removeprefix("jdbc:"))
         if not parts:
             raise InvalidInputError("The URL does not start with the kind of warehouse and '://'.", _EXAMPLES)
@@ -118,7 +120,7 @@ def without_secrets(typed: str) -> str:
     start, slashes, rest = typed.partition("://") if "://" in typed else ("", "", typed)
     if _engine(start.lower()) in FILE_ENGINES:
         return typed
-    rest = re.sub(r"(?s)^([^:/]*):(?!\d+/[^@]*\?).*@", r"\1@", rest[:MOST_URL_CHARACTERS])
+    rest = re.sub(r"(?s)^([^:/]*):(?!\d+/[^@]*\?).*@", r"\1@", rest[: limits.WAREHOUSE_URL_CHARACTERS])
     return start + slashes + re.sub(r"[^&;]+", _up_to_a_secret, rest)
 
 

@@ -10,13 +10,10 @@ from sqlglot import Dialect, ErrorLevel, exp
 from sqlglot.errors import ParseError, SqlglotError, TokenError
 from sqlglot.tokenizer_core import Token, TokenType
 
+from weirkeep.core import limits
 from weirkeep.core.errors import InvalidInputError, did_you_mean
 
 DIALECTS = ("postgres", "duckdb", "sqlite", "mysql", "snowflake", "trino")
-MOST_CHARACTERS = 100_000
-MOST_BRACKETS = 30
-MOST_NESTED_TYPES = 8
-MOST_DEPTH = 500
 
 _CHANGES, _WAITS, _REACHES, _RUNS = (
     "changes the database or the session",
@@ -97,8 +94,10 @@ class NotReadOnlyError(RefusedSqlError):
 def read_only_query(sql: str, dialect: str) -> exp.Query:
     """`dialect` is one of `DIALECTS`, or "" for generic SQL, to which the rules of every engine apply."""
     engine = _dialect(dialect)
-    if len(sql) > MOST_CHARACTERS:
-        raise UnreadableSqlError(f"The SQL is longer than {MOST_CHARACTERS:,} characters.", "Move parts into a view.")
+    if len(sql) > limits.SQL_CHARACTERS:
+        raise UnreadableSqlError(
+            f"The SQL is longer than {limits.SQL_CHARACTERS:,} characters.", "Move parts into a view."
+        )
     tokens = _one_statement(_tokens(sql, engine), sql)
     _check_tokens(tokens, sql, dialect)
     _check_nesting(tokens, sql, engine)
@@ -183,8 +182,9 @@ def _check_nesting(tokens: list[Token], sql: str, engine: Dialect) -> None:
             follows_a_type.pop()
         elif token.token_type in _OPENERS:
             follows_a_type.append(before.token_type in engine.parser_class.TYPE_TOKENS)
-        if len(follows_a_type) > MOST_BRACKETS or sum(follows_a_type) > MOST_NESTED_TYPES:
-            cause = f"Brackets are nested more than {MOST_BRACKETS} deep, or {MOST_NESTED_TYPES} after names of types"
+        if len(follows_a_type) > limits.SQL_BRACKETS or sum(follows_a_type) > limits.SQL_NESTED_TYPES:
+            most = f"{limits.SQL_BRACKETS} deep, or {limits.SQL_NESTED_TYPES} after names of types"
+            cause = f"Brackets are nested more than {most}"
             raise _at(UnreadableSqlError, sql, token.start, cause, _SIMPLIFY)
 
 
@@ -235,8 +235,8 @@ def _nodes(tree: exp.Expr) -> Iterator[exp.Expr]:
     pending = [(tree, 1)]
     while pending:
         node, depth = pending.pop()
-        if depth > MOST_DEPTH:
-            cause = f"The SQL chains or nests more than {MOST_DEPTH} operations."
+        if depth > limits.SQL_DEPTH:
+            cause = f"The SQL chains or nests more than {limits.SQL_DEPTH} operations."
             raise UnreadableSqlError(cause, "Use IN for a long list of alternatives, or move parts into a view.")
         yield node
         pending.extend((child, depth + 1) for child in node.iter_expressions(reverse=True))

@@ -1,5 +1,6 @@
 """What every request passes first: its host, its origin, who sent it, and its size. All but a few paths are closed."""
 
+import re
 from collections.abc import Callable
 from typing import Any
 from urllib.parse import quote, urlsplit
@@ -13,6 +14,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from weirkeep.app.project import Project
 from weirkeep.app.sessions import find_session
 from weirkeep.app.users import actor_for_token
+from weirkeep.core import limits
 from weirkeep.core.actors import Actor
 from weirkeep.core.errors import WeirkeepError
 from weirkeep.web.errors import Refusal
@@ -20,6 +22,7 @@ from weirkeep.web.site import LOOPBACK, Site
 
 API = "/api/v1"
 OPEN_PATHS = (f"{API}/health", "/sign-in", "/sign-in/link")
+_UPLOAD = re.compile(rf"({API})?/teams/[^/]+/files")
 _SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
@@ -70,7 +73,7 @@ class Gate:
         if scope["type"] == "websocket":
             return await (send({"type": "websocket.close"}) if refusal else self.app(scope, receive, send))
         if not refusal:
-            most = request.state.project.settings.console.most_body_bytes
+            most = _most_body_bytes(request)
             if (body := await _read_within(request, receive, most)) is not None:
                 return await self.app(scope, _replaying(body, receive), send)
             cause = f"The body is larger than {most:,} bytes. Send less at a time, or raise console.most_body_bytes."
@@ -126,6 +129,13 @@ def _to_sign_in(request: HTTPConnection) -> Response:
         f"?{query}" if (query := request.scope["query_string"].decode("latin-1")) else ""
     )
     return RedirectResponse("/sign-in" + (f"?next={quote(wanted, safe='/')}" if wanted != "/" else ""), 303)
+
+
+def _most_body_bytes(request: HTTPConnection) -> int:
+    most: int = request.state.project.settings.console.most_body_bytes
+    is_upload = request.state.actor and _UPLOAD.fullmatch(request.scope["path"])
+    # Base64 in lines takes 37% more.
+    return most + limits.DOCUMENT_BYTES * 7 // 5 if is_upload else most
 
 
 async def _read_within(request: HTTPConnection, receive: Receive, most: int) -> Message | None:

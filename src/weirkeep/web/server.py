@@ -11,6 +11,7 @@ import uvicorn
 from weirkeep.app.links import record_address
 from weirkeep.app.project import Project
 from weirkeep.app.serving import listening
+from weirkeep.core import limits
 from weirkeep.core.errors import UnavailableError
 from weirkeep.web.application import create_app
 from weirkeep.web.site import LOOPBACK, Site
@@ -33,7 +34,7 @@ def serving(project: Project, host: str, port: int) -> Iterator[str]:
             access_log=False,
             server_header=False,
             lifespan="off",
-            ws_max_size=1024,
+            ws_max_size=limits.SOCKET_MESSAGE_BYTES,
             timeout_graceful_shutdown=_SECONDS_TO_STOP,
         )
         server = uvicorn.Server(config)

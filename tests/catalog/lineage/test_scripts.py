@@ -1,7 +1,7 @@
 import pytest
 
 from weirkeep.catalog.lineage.sql import parse_lineage
-from weirkeep.catalog.lineage.sql.limits import MOST_CHARACTERS, MOST_NESTING
+from weirkeep.core import limits
 from weirkeep.core.errors import InvalidInputError
 
 STAGED = "CREATE {} TABLE mid AS SELECT amount AS x FROM orders WHERE status = 1; INSERT INTO b SELECT * FROM mid; {}"
@@ -53,7 +53,10 @@ def test_scripts(follow, sql, tables, columns):
         ("CALL load('hunter2')", "runs SQL that is not in this text"),
         ("SELECT {{ x }} FROM a", "Jinja"),
         ("SELECT x FROM ${db}.a", "in a variable"),
-        ("SELECT " + "(" * (MOST_NESTING + 1) + "1" + ")" * (MOST_NESTING + 1), f"limit of {MOST_NESTING}"),
+        (
+            "SELECT " + "(" * (limits.LINEAGE_BRACKETS + 1) + "1" + ")" * (limits.LINEAGE_BRACKETS + 1),
+            f"limit of {limits.LINEAGE_BRACKETS}",
+        ),
         ("SELECT " + "date(" * 40 + "x" + ")" * 40, "takes too long"),
     ],
     ids=lambda text: text[:20],
@@ -78,11 +81,13 @@ def test_a_problem_in_a_quoted_body_has_the_scripts_line():
 
 
 def test_nesting_up_to_the_limit_is_read(follow):
-    assert follow("SELECT " + "(" * MOST_NESTING + "x" + ")" * MOST_NESTING + " FROM a").columns == {"x": "a.x"}
+    assert follow(
+        "SELECT " + "(" * limits.LINEAGE_BRACKETS + "x" + ")" * limits.LINEAGE_BRACKETS + " FROM a"
+    ).columns == {"x": "a.x"}
 
 
 def test_sizes_beyond_the_limits_are_refused():
-    assert "limit" in parse_lineage(" " * (MOST_CHARACTERS + 1)).problems[0].cause
+    assert "limit" in parse_lineage(" " * (limits.LINEAGE_CHARACTERS + 1)).problems[0].cause
     ctes = ", ".join(f"c{n + 1} AS (SELECT * FROM c{n} l, c{n} r)" for n in range(40))
     assert "more columns" in parse_lineage(f"WITH c0 AS (SELECT 1 AS x), {ctes} SELECT * FROM c40").problems[0].cause
 

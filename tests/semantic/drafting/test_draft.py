@@ -7,9 +7,9 @@ from tests.support.questioning import WITHOUT_GRANT, with_settings
 from weirkeep.app.semantic.drafting import draft
 from weirkeep.app.semantic.layer import open_layer
 from weirkeep.app.semantic.querying import QueryRequest, query
+from weirkeep.core import limits
 from weirkeep.core.actors import COMMAND_LINE
 from weirkeep.core.errors import ForbiddenError, InvalidInputError
-from weirkeep.files.yaml_file import MOST_BYTES
 
 SHOP = """
 CREATE TABLE customers (id integer PRIMARY KEY, city text);
@@ -90,7 +90,7 @@ def test_awkward_names_and_many_tables_load(watcher, lite):
     layer = open_layer(watcher.project)
     assert (layer.problems, len(layer.tables), len(layer.measures)) == ((), len(names), 3 * len(names))
     assert len(done.files) == 2
-    assert all((watcher.project.root / name).stat().st_size < MOST_BYTES / 2 for name in done.files)
+    assert all((watcher.project.root / name).stat().st_size < limits.YAML_BYTES / 2 for name in done.files)
 
 
 def test_a_model_describes_only_tables_without_a_comment(shop):

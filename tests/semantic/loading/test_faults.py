@@ -1,9 +1,9 @@
 import pytest
 
 from tests.support.restaurant import ENTRIES, MEASURES, RULES, TABLES, catalog, layer_in
+from weirkeep.core import limits
 from weirkeep.core.errors import NotFoundError
 from weirkeep.core.refs import TableName
-from weirkeep.files.yaml_file import MOST_BYTES
 from weirkeep.semantic.compiler.planning import measure_named
 from weirkeep.semantic.layer import Source
 from weirkeep.semantic.loading import load_layer
@@ -131,7 +131,7 @@ def test_a_fault_blocks_what_rests_on_it_and_no_more(load, change, blocked):
         ("- {name: x, table: locations, require: seats > 0}\n", {"seat_count"}),
         ("connection: wh\nrules:\n\t- name: x\n", EVERY),
         ("PK\x03\x04", EVERY),
-        ("#" * (MOST_BYTES + 1), EVERY),
+        ("#" * (limits.YAML_BYTES + 1), EVERY),
     ],
     ids=range(10),
 )
@@ -212,7 +212,7 @@ def test_no_fault_says_where_the_project_is(tmp_path):
     (tmp_path / "semantic").mkdir()
     (tmp_path / "semantic/gone.yaml").symlink_to("nowhere")
     (tmp_path / "semantic/binary.yaml").write_bytes(b"PK\x03\x04")
-    (tmp_path / "semantic/large.yaml").write_text("#" * (MOST_BYTES + 1))
+    (tmp_path / "semantic/large.yaml").write_text("#" * (limits.YAML_BYTES + 1))
     (tmp_path / "plain").write_text("")
     found = [line for name in ("semantic", "plain") for line in said(load_layer(tmp_path / name, {}))]
     assert len(found) == 4 and not any(str(tmp_path) in line for line in found)

@@ -10,10 +10,10 @@ import pandas as pd
 from weirkeep.agents.transforms.columns import as_number, column_of, field_names
 from weirkeep.agents.transforms.combining import places_by_key
 from weirkeep.agents.values import Record
+from weirkeep.core import limits
 from weirkeep.core.errors import InvalidInputError
 
 Note = Callable[[str], None]
-MOST_PERIODS = 200_000
 # Its square still fits a float.
 _LARGEST = 1e150
 FREQUENCIES = {"hour": "h", "day": "D", "week": "W", "month": "M"}
@@ -60,8 +60,9 @@ def by_period(
     if not present.any():
         return values[present]
     periods = times[present].dt.to_period(FREQUENCIES[period])
-    if periods.max().ordinal - periods.min().ordinal > MOST_PERIODS:
-        cause = f"The times run from {periods.min()} to {periods.max()}, which is over {MOST_PERIODS:,} {period}s."
+    if periods.max().ordinal - periods.min().ordinal > limits.ANALYSED_PERIODS:
+        most = f"{limits.ANALYSED_PERIODS:,} {period}s"
+        cause = f"The times run from {periods.min()} to {periods.max()}, which is over {most}."
         raise InvalidInputError(cause, "Filter out the dates that are wrong, or choose a longer period.")
     found: Any = values[present].groupby(periods).agg(how).reindex(pd.period_range(periods.min(), periods.max()))
     filled: pd.Series[float] = found.fillna(0) if how == "sum" else found

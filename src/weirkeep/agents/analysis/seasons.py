@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from weirkeep.agents.analysis.frames import MOST_PERIODS, Note, by_period, numbers, plain, wall_times
+from weirkeep.agents.analysis.frames import Note, by_period, numbers, plain, wall_times
 from weirkeep.agents.analysis.requests import Cycle, Season, SeasonalityRequest, Seasons
+from weirkeep.core import limits
 
 _SHUFFLES, _LEAST_STRENGTH, _LEAST_CYCLES = 199, 0.1, 2
 _MONTHS = "January February March April May June July August September October November December"
@@ -53,7 +54,7 @@ def _is_recorded(cycle: _Cycle, times: "pd.Series[pd.Timestamp]") -> bool:
     days = times.dt.normalize().drop_duplicates().sort_values()
     if cycle.period == "hour":
         hours = (times.max() - times.min()).total_seconds() / 3600
-        return times.dt.hour.nunique() > 2 and hours < MOST_PERIODS - 1
+        return times.dt.hour.nunique() > 2 and hours < limits.ANALYSED_PERIODS - 1
     return cycle.period == "month" or bool(days.diff().min() < pd.Timedelta(days=7))
 
 

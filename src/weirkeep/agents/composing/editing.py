@@ -16,11 +16,12 @@ from weirkeep.agents.composing import writing
 from weirkeep.agents.composing.spans import Entry, Span, line_end, line_start, lines_of, spans_of
 from weirkeep.agents.playbooks.written import requoted
 from weirkeep.agents.profiles.profile import WrittenProfile
+from weirkeep.core import limits
 from weirkeep.core.errors import InvalidInputError
 from weirkeep.files.document import dotted, refusal
 from weirkeep.files.shape import Place
-from weirkeep.files.yaml_file import MOST_BYTES, parse_document
-from weirkeep.files.yaml_syntax import MOST_DEPTH, without_stray_spaces
+from weirkeep.files.yaml_file import parse_document
+from weirkeep.files.yaml_syntax import without_stray_spaces
 
 _Untyped = RootModel[Any]
 _Splice = Callable[[str, Span, bool], str]
@@ -33,8 +34,8 @@ class _CannotSpliceError(Exception):
 @lru_cache(maxsize=16)
 def data_of(text: str) -> dict[str, Any]:
     """As the checker reads it, and not to be changed. Raises for a text that forms could not show."""
-    if len(text) > MOST_BYTES:
-        raise InvalidInputError(f"The agent is longer than {MOST_BYTES:,} characters.", "Shorten it.")
+    if len(text) > limits.YAML_BYTES:
+        raise InvalidInputError(f"The agent is longer than {limits.YAML_BYTES:,} characters.", "Shorten it.")
     document = parse_document(text, "The agent", WrittenProfile)
     if document.problems:
         raise refusal(document.problems)
@@ -52,7 +53,7 @@ def value_at(data: Any, place: Place) -> Any:
 
 def with_value(text: str, place: Place, value: Any) -> str:
     """Makes the parts around it if need be. The position after a list's last item adds one."""
-    if len(place) > MOST_DEPTH:
+    if len(place) > limits.YAML_DEPTH:
         raise InvalidInputError("That place is nested too deeply.")
     data = _read(text)
     while len(place) > 1 and not _takes(value_at(data, place[:-1]), place[-1]):

@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from weirkeep.agents.composing.editing import data_of, value_at, with_value, without
 from weirkeep.agents.references import whole_reference
+from weirkeep.files.json_file import load_json
 from weirkeep.files.shape import Place
 
 Reading = Literal["text", "any", "list", "lines", "values"]
@@ -42,7 +43,7 @@ def understood(typed: str, reading: Reading) -> Any:
 def _any(typed: str) -> Any:
     with suppress(ValueError, RecursionError):
         if typed != "null" and not re.search(r"\\u[dD][89a-fA-F]|\\u0000", typed):
-            return json.loads(typed, parse_constant=_finite, parse_float=_finite)
+            return load_json(typed, parse_constant=_finite, parse_float=_finite)
     return typed
 
 

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from weirkeep.core import limits
 from weirkeep.core.errors import InvalidInputError
 from weirkeep.files.folders import files_under, names_in
 
-MOST_FILES = 100_000
 _UNFINISHED = (".part", ".partial", ".crdownload", ".download", ".filepart", ".tmp", ".swp", "~")
 _SAME_TYPES = ({"jpg", "jpeg"}, {"tif", "tiff"}, {"htm", "html"}, {"yml", "yaml"})
 _PAUSE_SECONDS = 0.25
@@ -67,8 +67,8 @@ class Folder:
             path = self.path / name
             if (not path.is_symlink() or self.may_read(path)) and (stamp := _stamp(path)):
                 found[name] = stamp
-            if len(found) > MOST_FILES:
-                cause = f"{self.path} holds more than {MOST_FILES:,} files."
+            if len(found) > limits.WATCHED_FILES:
+                cause = f"{self.path} holds more than {limits.WATCHED_FILES:,} files."
                 raise InvalidInputError(cause, "Watch a smaller folder, or set file_types.")
         return found
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from weirkeep.agents.expressions.nodes import Scope
 from weirkeep.agents.expressions.parser import parse
-from weirkeep.agents.expressions.tokens import ExpressionError, tokenize
+from weirkeep.agents.expressions.tokens import ExpressionError, refuse_too_long, tokenize
 
 
 def with_literals(source: str, scope: Scope) -> str:
@@ -14,6 +14,7 @@ def with_literals(source: str, scope: Scope) -> str:
         if token.kind in ("reference", "text") and (part := parse(token.text)).braced:
             end = token.position + len(token.text)
             source = source[: token.position] + _literal(part.evaluate(scope), token.text) + source[end:]
+            refuse_too_long(source)
     return source
 
 

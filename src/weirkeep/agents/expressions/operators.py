@@ -8,14 +8,13 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
-from weirkeep.agents.references import as_text
+from weirkeep.agents.references import as_text, text_of_all
 from weirkeep.agents.values import records_in
 from weirkeep.core.wording import one_line
 
 _NUMBER = re.compile(r"\s*[-+]?([0-9]{1,30}(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]{1,2})?\s*")
 _DAY = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 _PLAIN_NUMBERS = (int, float)
-_LONGEST_TEXT = 10_000_000
 
 
 def is_true(value: Any) -> bool:
@@ -109,10 +108,7 @@ def _arithmetic(work: Callable[[Any, Any], Any], *, divides: bool = False) -> Ca
 
 
 def joined(*parts: Any) -> str:
-    texts = [as_text(part) for part in parts]
-    if sum(map(len, texts)) > _LONGEST_TEXT:
-        raise ValueError(f"a text would have over {_LONGEST_TEXT:,} characters")
-    return "".join(texts)
+    return text_of_all(parts)
 
 
 _sum = _arithmetic(operator.add)

@@ -9,9 +9,9 @@ from weirkeep.agents.expressions.nodes import Expression, Node, Scope
 from weirkeep.agents.expressions.operators import BINARY, is_true, joined
 from weirkeep.agents.expressions.tokens import ExpressionError, Token, tokenize, unescaped
 from weirkeep.agents.references import Reference, pieces, step_into
+from weirkeep.core import limits
 from weirkeep.core.errors import did_you_mean
 
-MOST_DEPTH = 100
 _SPELLINGS = {"=": "==", "<>": "!=", "&&": "and", "||": "or", "!": "not", "is": "=="}
 _NOT, _COMPARISON, _SIGN = 3, 4, 7
 _POWERS = {
@@ -63,8 +63,10 @@ class _Parser:
         return self._error(f"cannot have {self.ahead.text[:30]}", "Put text in quotes, and odd names in backticks.")
 
     def _operand(self, depth: int) -> Node:
-        if depth > MOST_DEPTH:
-            raise self._error(f"is nested more than {MOST_DEPTH} deep", "Split it, or use 'in' with a list.")
+        if depth > limits.EXPRESSION_DEPTH:
+            raise self._error(
+                f"is nested more than {limits.EXPRESSION_DEPTH} deep", "Split it, or use 'in' with a list."
+            )
         if self._take("not"):
             denied = self.expression(_NOT, depth + 1)
             return lambda scope: not is_true(denied(scope))

@@ -4,10 +4,10 @@ import re
 from typing import NamedTuple
 
 from weirkeep.agents.references import BRACED
+from weirkeep.core import limits
 from weirkeep.core.errors import InvalidInputError
 from weirkeep.core.wording import one_line
 
-MOST_CHARACTERS = 200_000
 _STEPS = r"(?:\.\w+|\[-?\d{1,9}\])*"
 _TOKEN = re.compile(
     rf"""(?P<reference>{BRACED}{_STEPS})
@@ -34,9 +34,15 @@ class ExpressionError(InvalidInputError):
         return cls(f"The expression '{one_line(source, 100)}' {cause} at character {position + 1}.", fix)
 
 
+def refuse_too_long(source: str) -> None:
+    if len(source) > limits.EXPRESSION_CHARACTERS:
+        raise ExpressionError(
+            f"An expression has at most {limits.EXPRESSION_CHARACTERS:,} characters.", "Use a join instead."
+        )
+
+
 def tokenize(source: str) -> list[Token]:
-    if len(source) > MOST_CHARACTERS:
-        raise ExpressionError(f"An expression has at most {MOST_CHARACTERS:,} characters.", "Use a join instead.")
+    refuse_too_long(source)
     tokens, position = [], 0
     while position < len(source):
         if not (found := _TOKEN.match(source, position)):

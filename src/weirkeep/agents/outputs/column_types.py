@@ -9,6 +9,8 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
+from weirkeep.files.json_file import load_json
+
 
 class Kind(StrEnum):
     TEXT = "TEXT"
@@ -88,7 +90,8 @@ def converted(value: Any, kind: Kind) -> Any:
     if value is None or kind is Kind.TEXT:
         return value
     if kind is Kind.JSON:
-        value = json.loads(value) if isinstance(value, str) else value
+        with suppress(RecursionError):
+            value = load_json(value) if isinstance(value, str) else value
         return _fitting(value, isinstance(value, dict | list))
     if not (text := str(as_text(value)).strip()):
         return None

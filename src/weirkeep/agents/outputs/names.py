@@ -7,11 +7,12 @@ from itertools import chain, count
 from pathlib import PurePosixPath
 
 from weirkeep.agents.outputs.formats import ENDINGS, format_of
+from weirkeep.core import limits
 from weirkeep.core.errors import InvalidInputError
 from weirkeep.core.wording import one_line
 
 # File systems take 255, and a number and an ending may follow.
-_MOST_BYTES, _DEEPEST = 180, 10
+_MOST_BYTES = 180
 _DEVICE = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\.|$)")
 
 
@@ -31,8 +32,8 @@ def file_name(text: str, form: str) -> str:
 
 def library_folder(text: str) -> PurePosixPath:
     parts = [part for part in re.split(r"[/\\]", text) if part.strip() not in ("", ".")]
-    if ".." in map(str.strip, parts) or len(parts) > _DEEPEST:
-        fix = f"Give a path of up to {_DEEPEST} names without '..', such as reports/2026."
+    if ".." in map(str.strip, parts) or len(parts) > limits.FOLDER_DEPTH:
+        fix = f"Give a path of up to {limits.FOLDER_DEPTH} names without '..', such as reports/2026."
         raise InvalidInputError(f"'{one_line(text, 80)}' is not a folder of the library.", fix)
     return PurePosixPath(*map(safe_name, parts))
 

@@ -15,10 +15,10 @@ from markdown_it.tree import SyntaxTreeNode
 
 from weirkeep.agents.outputs.blocks import Block, Bullets, Grid, Heading, Picture, Prose, Sentence, cell_text
 from weirkeep.agents.outputs.markdown import SVG_ADDRESS, tree_of
+from weirkeep.core import limits
 from weirkeep.core.errors import InvalidInputError
 from weirkeep.core.wording import one_line
 
-MOST_CELLS, MOST_COLUMNS, _MOST_CHARACTERS = 30_000, 30, 3_000_000
 _CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 # A text, or a kind, a value and children, as `page.typ` reads them.
 Node = str | tuple[str, Any, list["Node"]]
@@ -28,12 +28,12 @@ def pdf_of(title: str, blocks: Sequence[Block], note: Callable[[str], None]) -> 
     grids = [block for block in blocks if isinstance(block, Grid)]
     columns = max((len(grid.columns) for grid in grids), default=0)
     fix = "Choose fewer with transforms, or export CSV or XLSX."
-    if columns > MOST_COLUMNS or sum(len(grid.columns) * len(grid.rows) for grid in grids) > MOST_CELLS:
-        raise InvalidInputError(f"A PDF takes up to {MOST_COLUMNS} columns and {MOST_CELLS:,} cells.", fix)
+    if columns > limits.PDF_COLUMNS or sum(len(grid.columns) * len(grid.rows) for grid in grids) > limits.PDF_CELLS:
+        raise InvalidInputError(f"A PDF takes up to {limits.PDF_COLUMNS} columns and {limits.PDF_CELLS:,} cells.", fix)
     nodes = [_node(block) for block in blocks]
     page = json.dumps({"title": _text(title), "columns": columns, "nodes": nodes}, ensure_ascii=False)
-    if len(page) > _MOST_CHARACTERS:
-        raise InvalidInputError(f"A PDF takes up to {_MOST_CHARACTERS:,} characters.", fix)
+    if len(page) > limits.PDF_CHARACTERS:
+        raise InvalidInputError(f"A PDF takes up to {limits.PDF_CHARACTERS:,} characters.", fix)
     # A root of its own, so that a picture can link to no file.
     with TemporaryDirectory() as root:
         (template := Path(root, "page.typ")).write_bytes(files(__package__).joinpath("page.typ").read_bytes())

@@ -7,12 +7,11 @@ from typing import Any, NamedTuple
 from weirkeep.agents.outputs.column_types import MOST_EXACT, Kind, converted, kind_of, largest_whole, stored, widened
 from weirkeep.agents.outputs.table_options import ColumnChoice
 from weirkeep.agents.values import Record
+from weirkeep.core import limits
 from weirkeep.core.errors import InvalidInputError
 from weirkeep.core.wording import one_line
 
 PROVENANCE = {"_source": Kind.TEXT, "_query": Kind.TEXT, "_timestamp": Kind.TIMESTAMP}
-MOST_COLUMNS = 1000
-_MOST_CELLS = 50_000_000
 _LONGEST_NAME = 120
 
 
@@ -66,12 +65,14 @@ def lay_out(
 
 
 def _check_size(columns: int, cells: int) -> None:
-    if columns > MOST_COLUMNS:
+    if columns > limits.TABLE_COLUMNS:
         fix = "Choose fields with a select operation."
-        raise InvalidInputError(f"The table would have {columns:,} columns, and may have {MOST_COLUMNS:,}.", fix)
-    if cells > _MOST_CELLS:
+        raise InvalidInputError(
+            f"The table would have {columns:,} columns, and may have {limits.TABLE_COLUMNS:,}.", fix
+        )
+    if cells > limits.WRITTEN_CELLS:
         fix = "Choose fewer fields, or save the records in parts."
-        raise InvalidInputError(f"The records fill {cells:,} cells, and one write takes {_MOST_CELLS:,}.", fix)
+        raise InvalidInputError(f"The records fill {cells:,} cells, and one write takes {limits.WRITTEN_CELLS:,}.", fix)
 
 
 def _as_declared(values: Sequence[Any], field: str, kind: Kind) -> list[Any]:

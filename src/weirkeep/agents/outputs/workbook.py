@@ -17,9 +17,10 @@ from openpyxl.utils import get_column_letter
 
 from weirkeep.agents.outputs.blocks import Grid, cell_text
 from weirkeep.agents.outputs.column_types import Kind, kind_of
+from weirkeep.core import limits
 from weirkeep.core.errors import InvalidInputError
 
-_MOST_ROWS, _MOST_COLUMNS, _LONGEST_TEXT, _MOST_EXACT = 1_048_575, 16_384, 32_767, 10**15
+_MOST_EXACT = 10**15
 _MOST_BARS, _MOST_POINTS, _CHART_ROWS = 15, 120, 18
 _ILLEGAL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _NAMES_A_THING = re.compile(r"(?i:(^|[\W_])(id|key|zip|code|year|ein))$|[a-z]I[dD]$")
@@ -43,12 +44,16 @@ def workbook_of(sheets: Sequence[tuple[str, Grid]], note: Callable[[str], None],
 
 
 def _check(grid: Grid) -> None:
-    if len(grid.rows) > _MOST_ROWS or len(grid.columns) > _MOST_COLUMNS:
-        raise InvalidInputError(f"A sheet takes {_MOST_ROWS:,} rows and {_MOST_COLUMNS:,} columns.", "Export CSV.")
+    if len(grid.rows) >= limits.SHEET_ROWS or len(grid.columns) > limits.COLUMNS:
+        raise InvalidInputError(
+            f"A sheet takes {limits.SHEET_ROWS:,} rows with its header, and {limits.COLUMNS:,} columns.", "Export CSV."
+        )
     texts = (value for row in grid.rows for value in row if isinstance(value, str | list | dict))
-    if any(len(cell_text(value)) > _LONGEST_TEXT for value in texts):
+    if any(len(cell_text(value)) > limits.SHEET_CELL_CHARACTERS for value in texts):
         fix = "Leave that field out with a select transform, or export CSV."
-        raise InvalidInputError(f"A value is longer than the {_LONGEST_TEXT:,} characters that a cell takes.", fix)
+        raise InvalidInputError(
+            f"A value is longer than the {limits.SHEET_CELL_CHARACTERS:,} characters that a cell takes.", fix
+        )
 
 
 def _sheet_name(title: str, taken: Sequence[str]) -> str:

@@ -1,6 +1,5 @@
 """Runs one statement on a workspace. SQLite itself refuses whatever is not reading that one database."""
 
-import json
 import math
 import sqlite3
 import time
@@ -12,11 +11,12 @@ from typing import Any, NamedTuple
 
 from weirkeep.agents.outputs.column_types import Kind, as_text
 from weirkeep.agents.outputs.workspace_file import Database, SavedTable, quoted, reading, saved_tables
+from weirkeep.core import limits
 from weirkeep.core.errors import InvalidInputError, NotFoundError, WeirkeepError, did_you_mean
-from weirkeep.core.wording import listed, one_line
+from weirkeep.core.wording import file_size, listed, one_line
+from weirkeep.files.json_file import load_json
 
 Parameters = Sequence[Any] | Mapping[str, Any]
-MOST_VALUE_BYTES, MOST_ANSWER_BYTES, _LONGEST_SQL = 20_000_000, 200_000_000, 100_000
 _READING = (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_RECURSIVE, sqlite3.SQLITE_FUNCTION)
 _REFUSED_FUNCTIONS = ("load_extension", "fts3_tokenizer")
 
@@ -24,8 +24,8 @@ _REFUSED_FUNCTIONS = ("load_extension", "fts3_tokenizer")
 def _from_json(raw: bytes) -> Any:
     """A union takes its types from its first part, so this may be any text."""
     try:
-        return json.loads(raw, parse_constant=lambda _: None)
-    except ValueError:
+        return load_json(raw, parse_constant=lambda _: None)
+    except (ValueError, RecursionError):
         return raw.decode(errors="replace")
 
 
@@ -77,8 +77,8 @@ def _confine(database: Database, seconds: float) -> None:
     database.execute("SELECT 1 FROM json_each('[]'), json_tree('[]')").fetchall()
     database.execute("PRAGMA query_only = ON")
     database.setlimit(sqlite3.SQLITE_LIMIT_ATTACHED, 0)
-    database.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, MOST_VALUE_BYTES)
-    database.setlimit(sqlite3.SQLITE_LIMIT_SQL_LENGTH, _LONGEST_SQL)
+    database.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, limits.WORKSPACE_VALUE_BYTES)
+    database.setlimit(sqlite3.SQLITE_LIMIT_SQL_LENGTH, limits.SQL_CHARACTERS)
     database.set_authorizer(allow)
     deadline = time.monotonic() + seconds
     database.set_progress_handler(lambda: time.monotonic() > deadline, 2000)
@@ -99,8 +99,8 @@ def _fetch(cursor: sqlite3.Cursor, most: int) -> list[list[Any]]:
     for row in islice(cursor, most):
         rows.append([_as_json(value) for value in row])
         size += sum(len(str(value)) + 8 for value in row)
-        if size > MOST_ANSWER_BYTES:
-            cause = f"The answer is larger than {MOST_ANSWER_BYTES // 10**6} MB."
+        if size > limits.WORKSPACE_ANSWER_BYTES:
+            cause = f"The answer is larger than {limits.WORKSPACE_ANSWER_BYTES // 10**6} MB."
             raise InvalidInputError(cause, "Select fewer columns or rows.", field="sql")
     return rows
 
@@ -125,6 +125,9 @@ def _explained(error: Exception, tables: Sequence[SavedTable], seconds: float) -
         fix = did_you_mean(subject.rpartition(".")[2], [each.name for t in tables for each in t.columns], fix)
     elif code == sqlite3.SQLITE_INTERRUPT:
         cause, fix = f"The query ran past its limit of {seconds:g} s.", "Narrow it, or raise workspace.query_seconds."
+    elif code == sqlite3.SQLITE_TOOBIG or "too large" in said:
+        most = f"{limits.SQL_CHARACTERS:,} characters, and a value {file_size(limits.WORKSPACE_VALUE_BYTES)}"
+        cause, fix = f"The query or a value in it is too big: a query may have {most}.", "Ask for less."
     elif code in (sqlite3.SQLITE_AUTH, sqlite3.SQLITE_READONLY) or "authoriz" in said or "VACUUM" in said:
         cause = "A query may only read the workspace's tables."
     return InvalidInputError(cause, fix, field="sql")

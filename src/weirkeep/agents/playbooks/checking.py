@@ -17,7 +17,8 @@ from weirkeep.agents.playbooks.scope import Variables
 from weirkeep.agents.playbooks.starts import Monitor
 from weirkeep.agents.playbooks.steps import StepChecker
 from weirkeep.agents.playbooks.wiring import Wired, output_steps, wired
-from weirkeep.agents.playbooks.written import MOST_STEPS, Output, Playbook, RunContext, Step
+from weirkeep.agents.playbooks.written import Output, Playbook, RunContext, Step
+from weirkeep.core import limits
 from weirkeep.core.errors import InvalidInputError
 from weirkeep.files.document import Document, Problem
 from weirkeep.files.shape import Place
@@ -98,7 +99,7 @@ def sound_parts(data: Any) -> tuple[Playbook, list[Wired], list[tuple[str, int]]
             Playbook.model_validate({"steps": sound["steps"], key: data[key]})
             sound[key] = data[key]
     steps, malformed = [], []
-    for index, each in enumerate(data["steps"][:MOST_STEPS] if isinstance(data.get("steps"), list) else []):
+    for index, each in enumerate(data["steps"][: limits.PLAYBOOK_STEPS] if isinstance(data.get("steps"), list) else []):
         try:
             steps.append(wired(Step.model_validate(each), ("steps", index)))
         except ValidationError:

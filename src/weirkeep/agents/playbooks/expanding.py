@@ -5,7 +5,7 @@ from enum import Enum, auto
 from typing import Any
 
 from weirkeep.agents.expressions import parse, with_literals
-from weirkeep.agents.references import Reference, as_text, pieces, whole_reference
+from weirkeep.agents.references import Reference, as_text, pieces, text_of_all, whole_reference
 from weirkeep.core.errors import InvalidInputError
 from weirkeep.files.shape import Place
 
@@ -63,7 +63,7 @@ def expanded(value: Any, scope: Scope) -> Any:
 
 
 def expanded_text(text: str, scope: Scope) -> str:
-    return "".join(piece if isinstance(piece, str) else as_text(piece.follow(scope)) for piece in pieces(text))
+    return text_of_all(piece if isinstance(piece, str) else piece.follow(scope) for piece in pieces(text))
 
 
 def _expanded(text: str, language: Language, scope: Scope) -> Any:
@@ -73,7 +73,7 @@ def _expanded(text: str, language: Language, scope: Scope) -> Any:
         return with_literals(text, scope)
     if whole := whole_reference(text):
         return whole.follow(scope)
-    return "".join(_sql_pieces(text, scope)) if language is Language.SQL else expanded_text(text, scope)
+    return text_of_all(_sql_pieces(text, scope)) if language is Language.SQL else expanded_text(text, scope)
 
 
 def _sql_pieces(text: str, scope: Scope) -> Iterator[str]:

@@ -8,9 +8,9 @@ from weirkeep.agents.playbooks.inputs import Input, Name
 from weirkeep.agents.playbooks.starts import IncidentTrigger, Length, Monitor, Schedule, Zone
 from weirkeep.agents.references import whole_reference
 from weirkeep.connectors.definition.values import Id
+from weirkeep.core import limits
 from weirkeep.core.sections import Seconds, Section
 
-MOST_STEPS = 200
 Mode = Literal["deterministic", "llm_augmented", "hybrid"]
 RunContext = Literal["interactive", "background", "scheduled", "monitor"]
 StepType = Literal["tool", "llm_task", "approval"]
@@ -105,6 +105,6 @@ class Playbook(Section):
     monitor_config: Monitor | None = None
     on_incident: IncidentTrigger | None = None
     approval_policy: Literal["ask", "auto_approve"] = "ask"
-    steps: tuple[Step, ...] = Field(min_length=1, max_length=MOST_STEPS)
+    steps: tuple[Step, ...] = Field(min_length=1, max_length=limits.PLAYBOOK_STEPS)
     output: Output | None = None
     output_config: Output | None = Field(None, description="The same as `output`.")

@@ -11,13 +11,13 @@ import sqlalchemy as sa
 
 from weirkeep.agents.profiles.profile import Profile
 from weirkeep.agents.profiles.text import Reading, read_profile, unreadable
+from weirkeep.core import limits
 from weirkeep.core.errors import WeirkeepError
 from weirkeep.core.owners import PROJECT
 from weirkeep.core.refs import Ref, RefKind
 from weirkeep.files.document import Problem
 from weirkeep.files.folders import file_stamp, files_under
 from weirkeep.files.text import read_text
-from weirkeep.files.yaml_file import MOST_BYTES
 from weirkeep.store.database import Transaction
 from weirkeep.store.tables.agents import agents
 from weirkeep.store.tables.connectors import stored_definitions as texts
@@ -105,7 +105,7 @@ def handle_from(path: Path) -> str:
 def _read(path: Path, source: str, stamp: str) -> tuple[str, Reading]:
     handle = handle_from(path)
     try:
-        text = read_text(path, most_bytes=MOST_BYTES)
+        text = read_text(path, most_bytes=limits.YAML_BYTES)
     except WeirkeepError as error:
         return "", unreadable(
             source, error.cause.replace(str(path), "it"), error.fix.replace(str(path), source), handle

@@ -9,10 +9,11 @@ import yaml
 from pydantic import ValidationError
 
 from weirkeep.agents.profiles.profile import Profile, WrittenProfile
+from weirkeep.core import limits
 from weirkeep.core.errors import InvalidInputError
 from weirkeep.files.document import Document, Origin, Problem, RefusedDocumentError
 from weirkeep.files.shape import Place
-from weirkeep.files.yaml_file import MOST_BYTES, parse_document
+from weirkeep.files.yaml_file import parse_document
 from weirkeep.files.yaml_syntax import compose
 
 
@@ -37,8 +38,8 @@ class Reading(NamedTuple):
 def read_profile(text: str, source: str, handle: str | None = None) -> Reading:
     """`handle` stands in for one that it does not give."""
     try:
-        if len(text) > MOST_BYTES:
-            return unreadable(source, f"It is longer than {MOST_BYTES:,} characters.", "Shorten it.", handle)
+        if len(text) > limits.YAML_BYTES:
+            return unreadable(source, f"It is longer than {limits.YAML_BYTES:,} characters.", "Shorten it.", handle)
         document = parse_document(text, source, WrittenProfile)
     except RefusedDocumentError as error:
         return Reading(_sound({}, handle), Document({}, {(): Origin(source)}), tuple(error.problems))

@@ -7,11 +7,11 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from weirkeep.agents.thinking.parts import Image
+from weirkeep.core import limits
 from weirkeep.core.errors import InvalidInputError, NotFoundError
 from weirkeep.files.source import Source, open_file
 from weirkeep.files.text import read_text
 
-MOST_BYTES = 20_000_000
 _SIGNATURES = {
     "image/png": rb"\x89PNG\r\n",
     "image/jpeg": rb"\xff\xd8\xff",
@@ -63,8 +63,8 @@ class Attacher:
         if path.exists() and not path.is_file():
             raise InvalidInputError(f"{name} is not a file.")
         with open_file(path, name) as file:
-            if path.stat().st_size > MOST_BYTES:
-                raise InvalidInputError(f"{name} is larger than {MOST_BYTES // 10**6} MB.")
+            if path.stat().st_size > limits.ATTACHMENT_BYTES:
+                raise InvalidInputError(f"{name} is larger than {limits.ATTACHMENT_BYTES // 10**6} MB.")
             start = file.read(16)
             file.seek(0)
             if kind := next((kind for kind, mark in _SIGNATURES.items() if re.match(mark, start, re.DOTALL)), None):
@@ -75,4 +75,4 @@ class Attacher:
                 return "\n\n".join(page["text"] or "" for page in pdf_records(Source(name, file)))
         if ending in _IMAGES:
             raise InvalidInputError(f"{name} is not a PNG, JPEG, GIF or WebP image.")
-        return read_text(path, most_bytes=MOST_BYTES)
+        return read_text(path, most_bytes=limits.ATTACHMENT_BYTES)

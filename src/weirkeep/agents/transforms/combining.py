@@ -10,9 +10,8 @@ from typing import Any
 from weirkeep.agents.transforms.columns import Column, as_text, column_of, field_names
 from weirkeep.agents.transforms.operations import Aggregate, Group, Join
 from weirkeep.agents.values import Record
+from weirkeep.core import limits
 from weirkeep.core.errors import InvalidInputError
-
-MOST_JOINED = 1_000_000
 
 
 def places_by_key(columns: Sequence[Column]) -> list[list[int]]:
@@ -77,8 +76,8 @@ def joined(records: list[Record], read: Callable[[str], Column], join: Join) -> 
     matches = _matches(read, join)
     if join.how == "anti":
         return [record for record, found in zip(records, matches, strict=True) if not found]
-    if (count := sum(map(len, matches))) > max(MOST_JOINED, len(records)):
-        cause = f"The join would give {count:,} records, and the limit is {MOST_JOINED:,}."
+    if (count := sum(map(len, matches))) > max(limits.STEP_RECORDS, len(records)):
+        cause = f"The join would give {count:,} records, and the limit is {limits.STEP_RECORDS:,}."
         raise InvalidInputError(cause, "Join on fields that identify a record, or dedupe one side first.")
     names = _names_after(records, join)
     others = [{new: other.get(old) for old, new in names.items()} for other in join.data]

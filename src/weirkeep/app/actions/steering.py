@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from weirkeep.agents.playbooks.plan import HAND_OVER, RUN_PLAYBOOK
 from weirkeep.agents.values import Arguments
 from weirkeep.app.actions.context import StepContext
+from weirkeep.core import limits
 from weirkeep.core.errors import InvalidInputError
 from weirkeep.runtime.tools import Effect, Tool
 
@@ -31,7 +32,7 @@ class HandOver(Arguments):
     model_config = ConfigDict(extra="allow")
 
     agent: str = Field(min_length=1, max_length=200, description="Its handle")
-    message: str = Field("", max_length=4000, description="What it is asked, as in chat")
+    message: str = Field("", max_length=limits.MESSAGE_CHARACTERS, description="What it is asked, as in chat")
     skill: str | None = Field(None, description="Which of its skills; by default, the one that fits the message")
 
 

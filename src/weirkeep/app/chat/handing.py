@@ -22,10 +22,9 @@ from weirkeep.app.journal.remarks import has_own_entry, remark
 from weirkeep.app.journal.telling import result_step
 from weirkeep.app.playbooks.calling import Callee, begin_call, finish_call
 from weirkeep.app.playbooks.starting import prepare
+from weirkeep.core import limits
 from weirkeep.core.errors import ConflictError, ForbiddenError, InvalidInputError, NotFoundError
 from weirkeep.core.wording import listed
-
-MOST_HAND_OVERS = 3
 
 
 def hand_over(step: StepContext, asked: HandOver) -> HandedOver:
@@ -48,8 +47,8 @@ def _callee(step: StepContext, asked: HandOver, caller: Execution) -> Callee:
     project, giver = step.project, agent_of(step, "hand_over")
     with project.store.read() as transaction:
         depth = sum(has_own_entry(transaction, each) for each in lineage_of(transaction, caller))
-    if depth > MOST_HAND_OVERS:
-        cause = f"Work is handed over at most {MOST_HAND_OVERS} times in a row."
+    if depth > limits.HAND_OVERS:
+        cause = f"Work is handed over at most {limits.HAND_OVERS} times in a row."
         raise InvalidInputError(cause, "Look for agents that hand it to each other.")
     taker, skills = _taker(step, giver, asked.agent)
     _keep_confined(step, taker)

@@ -28,11 +28,11 @@ from weirkeep.app.playbooks.progress import Stored
 from weirkeep.app.playbooks.starting import prepare, queue
 from weirkeep.app.playbooks.steering import open_execution
 from weirkeep.app.project import Project
+from weirkeep.core import limits
 from weirkeep.core.actors import Access, Actor, require
 from weirkeep.core.errors import InvalidInputError, NotFoundError
 from weirkeep.core.paging import Window
 
-LONGEST_MESSAGE = 4000
 _TURNS_REMEMBERED, _QUESTIONS_PASSED_ON = 50, 5
 
 
@@ -57,9 +57,9 @@ def say(
 
 
 def _checked(message: str) -> str:
-    if len(message) > LONGEST_MESSAGE:
+    if len(message) > limits.MESSAGE_CHARACTERS:
         raise InvalidInputError(
-            f"A message has at most {LONGEST_MESSAGE:,} characters.", "Shorten it.", field="message"
+            f"A message has at most {limits.MESSAGE_CHARACTERS:,} characters.", "Shorten it.", field="message"
         )
     if any(each == "\0" or "\ud800" <= each <= "\udfff" for each in message):
         raise InvalidInputError("The message holds a character that is no text.", "Type it anew.", field="message")

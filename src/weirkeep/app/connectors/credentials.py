@@ -5,10 +5,9 @@ from weirkeep.app.connectors.listing import ConnectorView, show_connector
 from weirkeep.app.project import Project
 from weirkeep.connectors.library import Broken, Loaded
 from weirkeep.connectors.secrets import forget_secret, store_secret
+from weirkeep.core import limits
 from weirkeep.core.actors import Access, Actor, require
 from weirkeep.core.errors import ForbiddenError, InvalidInputError, NotFoundError
-
-_LONGEST_SECRET = 16_000
 
 
 def set_credential(project: Project, actor: Actor, name: str, secret: str) -> ConnectorView:
@@ -25,8 +24,13 @@ def set_credential(project: Project, actor: Actor, name: str, secret: str) -> Co
 def checked_secret(loaded: Loaded, secret: str) -> str:
     if not loaded.connector.connection.needs_secret:
         raise InvalidInputError(f"{loaded.id} does not sign in.", "Add 'auth' to its connection first.")
-    if not 0 < len(secret := secret.strip().removeprefix("\ufeff")) <= _LONGEST_SECRET or not secret.isprintable():
-        raise InvalidInputError(f"A secret is one line of 1 to {_LONGEST_SECRET:,} characters.", "Paste it again.")
+    if (
+        not 0 < len(secret := secret.strip().removeprefix("\ufeff")) <= limits.SECRET_CHARACTERS
+        or not secret.isprintable()
+    ):
+        raise InvalidInputError(
+            f"A secret is one line of 1 to {limits.SECRET_CHARACTERS:,} characters.", "Paste it again."
+        )
     return secret
 
 

@@ -17,10 +17,10 @@ from weirkeep.connectors.definition.reading import parse_connector
 from weirkeep.connectors.library import FOLDER, KIND, Library, tool_name
 from weirkeep.connectors.secrets import forget_secret
 from weirkeep.connectors.templates import template_names, template_text
+from weirkeep.core import limits
 from weirkeep.core.actors import Access, Actor, may_read_rows, require
 from weirkeep.core.errors import ConflictError, ForbiddenError, InvalidInputError, WeirkeepError, did_you_mean
 from weirkeep.files.text import read_text
-from weirkeep.files.yaml_file import MOST_BYTES
 from weirkeep.runtime.definitions import save_definition
 
 _VARIABLE = re.compile(r"^ +env_var:.*\n|, *env_var: *\w+", re.MULTILINE)
@@ -75,7 +75,7 @@ def add_connector(project: Project, actor: Actor, source: str, name: str | None 
     """Copies a template or a YAML file into `connectors/`, under the id `name` if one is given."""
     require(actor, Access.ADMINISTRATOR, "write the project's files")
     is_file = source not in template_names() and (source.lower().endswith((".yaml", ".yml")) or os.path.lexists(source))
-    text = read_text(source, most_bytes=MOST_BYTES) if is_file else template_text(source)
+    text = read_text(source, most_bytes=limits.YAML_BYTES) if is_file else template_text(source)
     return write_connector(project, actor, text, source, name)
 
 

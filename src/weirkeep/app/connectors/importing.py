@@ -8,8 +8,8 @@ from weirkeep.app.connectors.web_tools import failing_as
 from weirkeep.app.project import Project
 from weirkeep.connectors.kinds.documents import source_of
 from weirkeep.connectors.openapi.draft import ConnectorDraft, draft_from_openapi
-from weirkeep.connectors.openapi.syntax import MOST_BYTES
 from weirkeep.connectors.statuses import refusal
+from weirkeep.core import limits
 from weirkeep.core.actors import Access, Actor, require
 from weirkeep.files.text import stream_text
 from weirkeep.http.client import Client
@@ -36,7 +36,7 @@ def fetch_document(project: Project, actor: Actor, url: str) -> tuple[str, str]:
     """Its text, and the address from which it came."""
     require(actor, Access.EDITOR, "define connectors")
     with failing_as("The document could not be fetched."), Client(reach_of(project)) as client:
-        response = client.send(Request("GET", url), Limits(60, MOST_BYTES))
+        response = client.send(Request("GET", url), Limits(60, limits.OPENAPI_BYTES))
         if response.status >= 300:
             raise refusal(response)
         source = source_of(response)

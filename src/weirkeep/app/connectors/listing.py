@@ -14,10 +14,10 @@ from weirkeep.connectors.definition.entities import EntityField
 from weirkeep.connectors.errors import CallError
 from weirkeep.connectors.library import KIND, Broken, Loaded, tool_name
 from weirkeep.connectors.secrets import find_secret
+from weirkeep.core import limits
 from weirkeep.core.actors import Access, Actor, require
 from weirkeep.core.errors import NotFoundError
 from weirkeep.files.text import read_text
-from weirkeep.files.yaml_file import MOST_BYTES
 from weirkeep.runtime.definitions import revisions_of
 
 CredentialState = Literal["not_needed", "stored", "environment", "missing"]
@@ -110,7 +110,7 @@ def export_connector(project: Project, actor: Actor, name: str, revision: int | 
     if isinstance(entry, Broken):
         # What is wrong with it may be a pasted secret.
         require(actor, Access.ADMINISTRATOR, "read a file that is not a valid definition")
-    return ConnectorYaml(id=name, yaml=read_text(entry.file or "", most_bytes=MOST_BYTES), revision=None)
+    return ConnectorYaml(id=name, yaml=read_text(entry.file or "", most_bytes=limits.YAML_BYTES), revision=None)
 
 
 def shown_path(project: Project, path: Path) -> str:

@@ -12,14 +12,13 @@ from weirkeep.app.project import Project
 from weirkeep.connectors.errors import CallError, fault_of
 from weirkeep.connectors.web_pages import PageText, fetch_text
 from weirkeep.connectors.web_search import Hits, Search, search
+from weirkeep.core import limits
 from weirkeep.core.errors import ForbiddenError, InvalidInputError, WeirkeepError
 from weirkeep.http import urls
 from weirkeep.http.client import Client
 from weirkeep.http.messages import Limits
 from weirkeep.runtime.alerts.channels.variables import expanded
 from weirkeep.runtime.tools import Effect, Tool
-
-_MOST_PAGE_BYTES = 20_000_000
 
 
 class Fetch(BaseModel):
@@ -55,11 +54,11 @@ def _search_web(project: Project, asked: Search) -> Hits:
 
 
 def _fetch_page(project: Project, admit: Callable[[str], None], asked: Fetch) -> Fetched:
-    limits = Limits(most_bytes=min(_MOST_PAGE_BYTES, int(project.settings.network.max_response_mb * 1e6)))
+    within = Limits(most_bytes=min(limits.FETCHED_PAGE_BYTES, int(project.settings.network.max_response_mb * 1e6)))
     with failing_as("fetch_page failed."), Client(reach_of(project), lambda moved: admit(moved.target)) as client:
         url = urls.parsed(asked.url.strip()).copy_with(fragment=None, userinfo=b"")
         admit(str(url))
-        page = fetch_text(client, str(url), limits)
+        page = fetch_text(client, str(url), within)
     end, total = asked.start + asked.max_characters, len(page.text)
     part = {"text": page.text[asked.start : end], "links": [] if asked.start else page.links}
     return Fetched(**dict(page) | part, total_characters=total, has_more=end < total)

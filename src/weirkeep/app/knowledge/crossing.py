@@ -8,6 +8,7 @@ from weirkeep.app.actions.context import StepContext
 from weirkeep.app.actions.knowing import CrossReference, Extract, Extracted, Match, Matches
 from weirkeep.app.knowledge.browsing import type_names
 from weirkeep.app.knowledge.extracting import as_named, facts_of, is_entity, layout_for, with_relationship
+from weirkeep.core import limits
 from weirkeep.core.errors import InvalidInputError
 from weirkeep.core.wording import listed
 from weirkeep.knowledge.extraction.matching import matching_names
@@ -16,8 +17,6 @@ from weirkeep.knowledge.graph.facts import Named
 from weirkeep.knowledge.graph.index import Index
 from weirkeep.knowledge.graph.namespaces import weights_of
 from weirkeep.knowledge.resolution import Candidate, decide
-
-MOST_MATCHES = 100_000
 
 
 def extract(step: StepContext, asked: Extract) -> Extracted:
@@ -65,8 +64,10 @@ def cross_reference(step: StepContext, asked: CrossReference) -> Matches:
             decision = decide(ones[one].mention, [Candidate(other, [others[other].mention])], *judging)[0]
             if decision.namesake:
                 continue
-            if len(matches) + len(held[one]) * len(theirs[other]) > MOST_MATCHES:
-                raise InvalidInputError(f"There are over {MOST_MATCHES:,} matches.", "Filter or dedupe the data first.")
+            if len(matches) + len(held[one]) * len(theirs[other]) > limits.NAME_MATCHES:
+                raise InvalidInputError(
+                    f"There are over {limits.NAME_MATCHES:,} matches.", "Filter or dedupe the data first."
+                )
             pair = {"name": ones[one].name, "matched_name": others[other].name, "type": ones[one].type}
             odds = {"score": score, "probability": min(round(decision.probability, 3), 0.999)}
             matches += [

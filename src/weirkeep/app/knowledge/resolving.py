@@ -19,7 +19,6 @@ from weirkeep.knowledge.resolution import ORG, PERSON, Evidence, Mention
 from weirkeep.knowledge.resolution.batch import STEPS
 from weirkeep.knowledge.resolution.clusters import Clusters, Explained
 
-MOST_BYTES = 150_000_000
 _NAME = "name"
 
 
@@ -59,7 +58,7 @@ class Request:
 
 def read_records(path: Path, request: Request) -> Table:
     expected = [*(request.name_columns or [_NAME]), *request.id_columns]
-    return read_table(path, expected_names=expected, most_bytes=MOST_BYTES)
+    return read_table(path, expected_names=expected)
 
 
 def resolve_table(project: Project, actor: Actor, table: Table, request: Request) -> Resolution:

@@ -26,6 +26,7 @@ from weirkeep.app.outputs.word_index import MOST_INDEXED, excerpt, index_words, 
 from weirkeep.app.owners import may_read, owner_to_change, owner_to_read, readable_owners
 from weirkeep.app.project import Project
 from weirkeep.app.teams.activity import log_activity
+from weirkeep.core import limits
 from weirkeep.core.actors import Access, Actor, require
 from weirkeep.core.errors import InvalidInputError, NotFoundError, UnavailableError, WeirkeepError, about_field
 from weirkeep.core.numbering import number_in
@@ -40,7 +41,7 @@ from weirkeep.store.tables.executions import executions
 from weirkeep.store.tables.outputs import output_files, output_writes
 
 Kind = Literal["document", "download"]
-MOST_SHOWN_BYTES, _MOST_ADDED_BYTES = 500_000, 50_000_000
+MOST_SHOWN_BYTES = 500_000
 _files = output_files.c
 
 
@@ -131,10 +132,12 @@ def add_document(project: Project, actor: Actor, source: Path, folder: str = "",
     require(actor, Access.ADMINISTRATOR, "add a file of this machine")
     if not (form := format_of(source.name)):
         raise InvalidInputError(f"{source.name} is not a document.", "Add a Markdown, Org, HTML, text or PDF file.")
-    text = None if form in ("pdf", "xlsx") else read_text(source, most_bytes=_MOST_ADDED_BYTES)
-    content = read_bytes(source, _MOST_ADDED_BYTES + 1) if text is None else text.encode()
-    if len(content) > _MOST_ADDED_BYTES:
-        raise InvalidInputError(f"{source} is larger than the limit of {_MOST_ADDED_BYTES / 1e6:g} MB.", "Split it.")
+    text = None if form in ("pdf", "xlsx") else read_text(source, most_bytes=limits.DOCUMENT_BYTES)
+    content = read_bytes(source, limits.DOCUMENT_BYTES + 1) if text is None else text.encode()
+    if len(content) > limits.DOCUMENT_BYTES:
+        raise InvalidInputError(
+            f"{source} is larger than the limit of {limits.DOCUMENT_BYTES / 1e6:g} MB.", "Split it."
+        )
     step, title = StepContext(project, actor), source.stem
     if in_place:
         path = str(path_in_project(project, str(source.absolute())))

@@ -13,15 +13,15 @@ from weirkeep.app.connectors.library import written_library
 from weirkeep.app.playbooks.contracts import ProjectCatalogue
 from weirkeep.app.project import Project
 from weirkeep.connectors.library import Library, Loaded
+from weirkeep.core import limits
 from weirkeep.core.errors import InvalidInputError, NotFoundError, WeirkeepError, did_you_mean
 from weirkeep.core.wording import listed
 from weirkeep.files.document import Document, Origin, Problem, RefusedDocumentError, refusal
 from weirkeep.files.folders import file_stamp, files_under
 from weirkeep.files.text import read_text
-from weirkeep.files.yaml_file import MOST_BYTES, parse_document
+from weirkeep.files.yaml_file import parse_document
 
 FOLDER = "playbooks"
-MOST_NESTED = 5
 
 
 @dataclass(frozen=True)
@@ -97,9 +97,11 @@ class Playbooks:
     def _called(self, name: str, callers: tuple[str, ...]) -> Plan:
         if name in callers:
             raise InvalidInputError(f"Playbooks run each other in a circle: {' > '.join((*callers, name))}.")
-        entry = self.find(name, callers) if len(callers) < MOST_NESTED else None
-        if entry is None or (entry.plan and len(callers) + _depth(entry.plan) > MOST_NESTED):
-            raise InvalidInputError(f"Playbooks run each other more than {MOST_NESTED} deep.", "Flatten them.")
+        entry = self.find(name, callers) if len(callers) < limits.PLAYBOOK_DEPTH else None
+        if entry is None or (entry.plan and len(callers) + _depth(entry.plan) > limits.PLAYBOOK_DEPTH):
+            raise InvalidInputError(
+                f"Playbooks run each other more than {limits.PLAYBOOK_DEPTH} deep.", "Flatten them."
+            )
         if entry.plan is None:
             raise InvalidInputError(f"The playbook {name} cannot run. {entry.problems[0]}")
         return entry.plan
@@ -147,7 +149,7 @@ def _read(root: Path, path: Path, stamp: str) -> Entry:
     source = (path.relative_to(root) if path.is_relative_to(root) else path).as_posix()
     name = re.sub(r"[^\w-]+", "-", path.stem)[:64]
     try:
-        return read_entry(read_text(path, most_bytes=MOST_BYTES), source, name)
+        return read_entry(read_text(path, most_bytes=limits.YAML_BYTES), source, name)
     except WeirkeepError as error:
         # Viewers read these errors, and where the project lies on its server is not for them.
         problem = Problem(Origin(source), error.cause.replace(str(path), "it"), error.fix.replace(str(path), source))

@@ -15,10 +15,10 @@ from weirkeep.app.actions.context import StepContext
 from weirkeep.app.playbooks.library import Entry, open_playbooks, read_entry
 from weirkeep.app.project import Project
 from weirkeep.app.tools import ListedTool, listed_tool
+from weirkeep.core import limits
 from weirkeep.core.actors import Access, Actor, require
 from weirkeep.core.errors import InvalidInputError, NotFoundError, did_you_mean
 from weirkeep.files.document import Problem
-from weirkeep.files.yaml_file import MOST_BYTES
 
 
 class Remark(BaseModel):
@@ -73,8 +73,8 @@ def show_playbook(project: Project, actor: Actor, name: str) -> PlaybookReport:
 def check_text(project: Project, actor: Actor, text: str) -> PlaybookReport:
     """As if it were a file, which it does not become."""
     require(actor, Access.EDITOR, "check a playbook")
-    if len(text.encode()) > MOST_BYTES:
-        raise InvalidInputError(f"A playbook has at most {MOST_BYTES:,} bytes.", "Divide it.", field="yaml")
+    if len(text.encode()) > limits.YAML_BYTES:
+        raise InvalidInputError(f"A playbook has at most {limits.YAML_BYTES:,} bytes.", "Divide it.", field="yaml")
     return report_on(project, open_playbooks(project).checked(read_entry(text, "draft.yaml", "draft")))
 
 

@@ -6,10 +6,10 @@ from pydantic import BaseModel
 
 from weirkeep.app.project import Project
 from weirkeep.app.semantic.layer import open_layer
+from weirkeep.core import limits
 from weirkeep.core.actors import Access, Actor, require
 from weirkeep.core.errors import InvalidInputError
 from weirkeep.core.wording import counted
-from weirkeep.files.yaml_file import MOST_BYTES
 from weirkeep.semantic.folder import FOLDER
 from weirkeep.semantic.importing.cargo import Cargo, LeftOut
 from weirkeep.semantic.importing.reading import gather
@@ -39,8 +39,8 @@ def import_entries(project: Project, actor: Actor, path: Path, connection_name: 
     if not (tables or measures):
         return ImportReport(file=None, tables=[], measures=[], kept=kept, left_out=cargo.left_out)
     heading, shown = heading_for(name, file), f"{FOLDER}/{target.name}"
-    if len(entries_text(file, heading).encode()) > MOST_BYTES:
-        cause = f"The entries would take more than the {MOST_BYTES:,} bytes that a file may have."
+    if len(entries_text(file, heading).encode()) > limits.YAML_BYTES:
+        cause = f"The entries would take more than the {limits.YAML_BYTES:,} bytes that a file may have."
         raise InvalidInputError(cause, "Import the project's folders one at a time.")
     write_entries(target, file, heading, replace=True)
     with project.store.write() as transaction:

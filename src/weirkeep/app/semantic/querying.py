@@ -10,6 +10,7 @@ from weirkeep.app.project import Project
 from weirkeep.app.semantic.health import DataWarning, Freshness, health_of
 from weirkeep.app.semantic.layer import open_layer
 from weirkeep.app.semantic.statements import Result, fetch, opened_for, run_statement
+from weirkeep.core import limits
 from weirkeep.core.actors import Access, Actor, require
 from weirkeep.core.errors import InvalidInputError, NotFoundError, WeirkeepError
 from weirkeep.semantic.compiler.compiling import compile_question, dimensions_for, kind_of
@@ -25,7 +26,9 @@ __all__ = ["GroupBy", "QueryAnswer", "QueryRequest", "Result", "Waiver", "group_
 _AsList = BeforeValidator(lambda given: [] if given is None else [given] if isinstance(given, str) else given)
 _Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=500)]
 _Names = Annotated[list[_Name], Field(max_length=100), _AsList]
-_Filters = Annotated[list[Annotated[str, StringConstraints(max_length=100_000)]], Field(max_length=100), _AsList]
+_Filters = Annotated[
+    list[Annotated[str, StringConstraints(max_length=limits.SQL_CHARACTERS)]], Field(max_length=100), _AsList
+]
 
 
 class QueryRequest(BaseModel):

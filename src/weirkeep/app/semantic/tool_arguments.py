@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
 from weirkeep.app.semantic.querying import QueryRequest
-from weirkeep.semantic.paths import MOST_TABLES
+from weirkeep.core import limits
 
 _Name = Annotated[str, Field(max_length=500)]
 _OneOrMore = BeforeValidator(lambda given: [given] if isinstance(given, str) else given)
@@ -58,7 +58,7 @@ class WhichTable(_Strict):
 
 class WhichTables(_Strict):
     tables: Annotated[list[_Name], _OneOrMore] = Field(
-        min_length=1, max_length=MOST_TABLES, description="Entries' names, or SCHEMA.TABLE."
+        min_length=1, max_length=limits.JOINED_TABLES, description="Entries' names, or SCHEMA.TABLE."
     )
 
 
@@ -72,7 +72,7 @@ class WhichMeasure(_Strict):
 
 class RuleSearch(_Strict):
     query: str = Field("", description="Any words. With no tables either, the rules are listed.")
-    tables: Annotated[list[_Name], _OneOrMore] = Field([], max_length=MOST_TABLES)
+    tables: Annotated[list[_Name], _OneOrMore] = Field([], max_length=limits.JOINED_TABLES)
 
 
 class WhichRule(_Strict):

@@ -13,6 +13,7 @@ from weirkeep.app.outputs.shelves import OutputFile, Place
 from weirkeep.app.project import Project
 from weirkeep.app.teams.activity import log_activity
 from weirkeep.app.teams.finding import find_team
+from weirkeep.core import limits
 from weirkeep.core.actors import Actor
 from weirkeep.core.errors import InvalidInputError, about_field
 from weirkeep.core.paging import Page, Window
@@ -21,7 +22,6 @@ from weirkeep.core.wording import one_line
 from weirkeep.files.text import text_in
 from weirkeep.store.tables.outputs import output_files
 
-MOST_BYTES = 50_000_000
 _SIGNATURES = {"pdf": b"%PDF-", "xlsx": b"PK\x03\x04"}
 
 
@@ -60,8 +60,8 @@ def _readable(name: str, form: str | None, content: bytes) -> bytes:
     if not form:
         fix = "Add a Markdown, Org, HTML, text, CSV, JSON, Excel or PDF file."
         raise InvalidInputError(f"'{name}' is not a document.", fix)
-    if len(content) > MOST_BYTES:
-        raise InvalidInputError(f"{name} is larger than the limit of {MOST_BYTES / 1e6:g} MB.", "Split it.")
+    if len(content) > limits.DOCUMENT_BYTES:
+        raise InvalidInputError(f"{name} is larger than the limit of {limits.DOCUMENT_BYTES / 1e6:g} MB.", "Split it.")
     if form in _SIGNATURES:
         if _SIGNATURES[form] not in content[:1024]:
             raise InvalidInputError(f"{name} is not what its ending says.", "Save it again, or rename it.")

@@ -16,6 +16,7 @@ from weirkeep.app.outputs.word_index import query_terms, terms_of
 from weirkeep.app.project import Project
 from weirkeep.app.teams.activity import log_activity
 from weirkeep.app.teams.finding import Team, find_team, hold
+from weirkeep.core import limits
 from weirkeep.core.actors import Actor
 from weirkeep.core.errors import InvalidInputError, NotFoundError, did_you_mean
 from weirkeep.core.paging import Page, Window
@@ -25,7 +26,6 @@ from weirkeep.store.tables.agents import teams
 from weirkeep.store.tables.teams import team_posts as posts
 from weirkeep.store.tables.teams import team_threads as threads
 
-LONGEST_POST, LONGEST_TITLE = 20_000, 120
 _THREAD_ID = re.compile("thr_([0-9]{1,15})")
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _SHOWN = [*(each for each in posts.c if each.name != "words"), threads.c.title, teams.c.name]
@@ -123,7 +123,7 @@ def find_posts(transaction: Transaction, among: Sequence[Team], search: PostSear
 
 
 def is_thread(given: str) -> sa.ColumnElement[bool]:
-    numbered = _THREAD_ID.fullmatch(title := one_line(given, LONGEST_TITLE))
+    numbered = _THREAD_ID.fullmatch(title := one_line(given, limits.TITLE_CHARACTERS))
     return threads.c.id == int(numbered[1]) if numbered else threads.c.folded_title == title.casefold()
 
 
@@ -133,17 +133,20 @@ def thread_named(transaction: Transaction, among: Sequence[Team], given: str) ->
         raise InvalidInputError(f"Several teams have a thread “{found[0].title}”.", "Name the team.", field="team")
     if not found:
         fix = did_you_mean(given[:200], [row.title for row in transaction.execute(_threads(among).limit(500))])
-        raise NotFoundError(f"There is no thread “{one_line(given, LONGEST_TITLE)}”.", fix, field="thread")
+        raise NotFoundError(f"There is no thread “{one_line(given, limits.TITLE_CHARACTERS)}”.", fix, field="thread")
     return _thread(found[0], among)
 
 
 def checked_post(transaction: Transaction, team: Team, thread: str, text: str) -> tuple[str, str]:
     """The thread's title, and the text as it is stored."""
-    title, text = one_line(thread[: LONGEST_TITLE * 10]), _UNSTORABLE.sub("", text).replace("\r\n", "\n").strip()
-    if not 0 < len(title) <= LONGEST_TITLE:
-        raise InvalidInputError(f"A thread has a title of up to {LONGEST_TITLE} characters.", field="thread")
-    if not 0 < len(text) <= LONGEST_POST:
-        cause = f"A post has from 1 to {LONGEST_POST:,} characters, not {len(text):,}."
+    title, text = (
+        one_line(thread[: limits.TITLE_CHARACTERS * 10]),
+        _UNSTORABLE.sub("", text).replace("\r\n", "\n").strip(),
+    )
+    if not 0 < len(title) <= limits.TITLE_CHARACTERS:
+        raise InvalidInputError(f"A thread has a title of up to {limits.TITLE_CHARACTERS} characters.", field="thread")
+    if not 0 < len(text) <= limits.POST_CHARACTERS:
+        cause = f"A post has from 1 to {limits.POST_CHARACTERS:,} characters, not {len(text):,}."
         raise InvalidInputError(cause, "Put a longer text in a document." if text else "", field="text")
     return thread_named(transaction, [team], title).title if _THREAD_ID.fullmatch(title) else title, text
 

@@ -4,14 +4,14 @@ from functools import lru_cache
 
 from graphql import DocumentNode, GraphQLError, NonNullTypeNode, OperationDefinitionNode, OperationType, parse
 
-_MOST_TOKENS = 20_000
+from weirkeep.core import limits
 
 
 @lru_cache(maxsize=256)
 def document_of(query: str) -> DocumentNode:
     """Raises `ValueError` unless the query is one operation that can be sent in one request."""
     try:
-        document = parse(query, max_tokens=_MOST_TOKENS)
+        document = parse(query, max_tokens=limits.GRAPHQL_TOKENS)
     except GraphQLError as error:
         line = error.locations[0].line if error.locations else 1
         raise ValueError(f"{error.message.removeprefix('Syntax Error: ').rstrip('.')}, on its line {line}") from None

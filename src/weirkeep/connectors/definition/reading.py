@@ -11,9 +11,11 @@ from weirkeep.connectors.definition.checks import Flaw, connection_flaws, endpoi
 from weirkeep.connectors.definition.connection import Connection
 from weirkeep.connectors.definition.connector import Connector, ConnectorType
 from weirkeep.connectors.definition.endpoint import Endpoint
+from weirkeep.core import limits
 from weirkeep.core.errors import InvalidInputError
+from weirkeep.core.wording import file_size
 from weirkeep.files.document import Document, Problem, dotted
-from weirkeep.files.yaml_file import MOST_BYTES, parse_document, read_document
+from weirkeep.files.yaml_file import parse_document, read_document
 
 M = TypeVar("M", bound=BaseModel)
 Check = Callable[[Connector], Iterable[Flaw]]
@@ -26,8 +28,10 @@ def read_connector(path: Path) -> Connector:
 
 def parse_connector(text: str, source: str, also: Check | None = None) -> Connector:
     """As `read_connector`. `source` names the text in errors."""
-    if len(text) > MOST_BYTES:
-        raise InvalidInputError(f"{source} is larger than the limit of 1 MB.", "Split it into several connectors.")
+    if len(text) > limits.YAML_BYTES:
+        raise InvalidInputError(
+            f"{source} is larger than the limit of {file_size(limits.YAML_BYTES)}.", "Split it into several connectors."
+        )
     return validated(parse_document(text.removeprefix("\ufeff"), source, Connector), also)
 
 

@@ -12,15 +12,14 @@ from weirkeep.connectors.definition.endpoint import Endpoint
 from weirkeep.connectors.errors import CallError, Fault
 from weirkeep.connectors.kinds.base import Call, Page
 from weirkeep.connectors.requests import as_text
+from weirkeep.core import limits
 from weirkeep.core.errors import InvalidInputError, did_you_mean
 from weirkeep.warehouse.errors import QueryError
 from weirkeep.warehouse.guard import read_only_query, render
 
-MOST_ROWS = 1_000_000
-
 
 def pages(call: Call) -> Iterator[Page]:
-    most = min(call.limit or MOST_ROWS, MOST_ROWS)
+    most = min(call.limit or limits.STEP_RECORDS, limits.STEP_RECORDS)
     with call.surroundings.warehouse(call.connector.connection.database or "") as warehouse:
         query = _limited(_bound(checked_query(call.endpoint, warehouse.dialect), call), most + 1)
         try:
@@ -30,8 +29,8 @@ def pages(call: Call) -> Iterator[Page]:
     names = rows.columns
     if twice := [name for name in names if names.count(name) > 1]:
         raise CallError(Fault.WRONG_SHAPE, f"Its query has two columns named {twice[0]}.", "Rename one with AS.")
-    if len(rows) > most == MOST_ROWS:
-        call.cut_short(f"It stopped at the limit of {MOST_ROWS:,} rows.")
+    if len(rows) > most == limits.STEP_RECORDS:
+        call.cut_short(f"It stopped at the limit of {limits.STEP_RECORDS:,} rows.")
     yield Page([dict(zip(names, map(_plain, row), strict=True)) for row in rows[:most]], more=len(rows) > most)
 
 

@@ -16,11 +16,10 @@ from weirkeep.connectors.openapi.answers import likely_pagination, results_path,
 from weirkeep.connectors.openapi.nodes import Document, Node
 from weirkeep.connectors.openapi.parameters import Draft, identifier, parameters_of, summary, unused
 from weirkeep.connectors.openapi.syntax import parse
+from weirkeep.core import limits
 from weirkeep.core.errors import InvalidInputError
 from weirkeep.core.wording import listed, one_line
-from weirkeep.files.yaml_file import MOST_BYTES
 
-MOST_ENDPOINTS = 300
 _UNKNOWN_PAGES = "it seems to have pages, and only the first is read until you set pagination."
 _METHODS = ("get", "post", "put", "patch", "delete")
 
@@ -83,7 +82,7 @@ def draft_from_openapi(
     if document.unresolved:
         notes.append(f"These references lead outside the document or nowhere: {listed(list(document.unresolved))}.")
     written = _comments(notes) + start + "\n".join(blocks.values())
-    if len(written.encode()) > MOST_BYTES:
+    if len(written.encode()) > limits.YAML_BYTES:
         raise InvalidInputError("The draft is too large for one connector.", "Choose some operations with --only.")
     parse_connector(written, "The draft")
     notes = [*map(one_line, notes), *endpoint_notes]
@@ -117,8 +116,8 @@ def _chosen(operations: list[_Operation], only: Sequence[str], source: str) -> l
         if not any(fits(each, pattern) for each in operations):
             raise InvalidInputError(f"No operation's name, path or tag matches '{pattern}'.", known)
     chosen = [each for each in operations if not only or any(fits(each, pattern) for pattern in only)]
-    if len(chosen) > MOST_ENDPOINTS:
-        cause = f"{len(chosen):,} operations are more than the {MOST_ENDPOINTS} that one draft takes."
+    if len(chosen) > limits.OPENAPI_OPERATIONS:
+        cause = f"{len(chosen):,} operations are more than the {limits.OPENAPI_OPERATIONS} that one draft takes."
         raise InvalidInputError(cause, f"Choose some with --only. {known}")
     return chosen
 

@@ -6,20 +6,18 @@ from typing import Any
 
 import yaml
 
+from weirkeep.core import limits
 from weirkeep.core.errors import InvalidInputError
 from weirkeep.files.json_file import parse_json
 from weirkeep.files.text import refuse_web_page
 
-MOST_BYTES = 30_000_000
-_MOST_DEPTH = 200
-_MOST_MERGED = 1_000_000
 _FIX = "Give the OpenAPI document itself, as JSON or YAML."
 _LITERAL = re.compile(r"true|false|null|-?(0|[1-9][0-9]{0,30})(\.[0-9]{0,30}[1-9])?")
 
 
 def parse(text: str, source: str) -> Any:
-    if len(text) > MOST_BYTES:
-        raise InvalidInputError(f"{source} is larger than the limit of {MOST_BYTES / 1e6:g} MB.", "Split it.")
+    if len(text) > limits.OPENAPI_BYTES:
+        raise InvalidInputError(f"{source} is larger than the limit of {limits.OPENAPI_BYTES / 1e6:g} MB.", "Split it.")
     text = text.lstrip("\ufeff")
     refuse_web_page(text[:5000], source, "an OpenAPI document")
     if not text.strip() or re.match(r'\s*\{\s*"', text):
@@ -49,8 +47,9 @@ def _built(text: str, source: str) -> Any:
             anchors[anchor] = _mapping(items) if isinstance(event, yaml.MappingEndEvent) else items
             open_values[-1][0].append(anchors[anchor])
             merged += max(0, len(anchors[anchor]) - len(items))
-        if len(open_values) > _MOST_DEPTH or merged > _MOST_MERGED:
-            raise InvalidInputError(f"{source} is nested too deeply, or merges too much.", _FIX)
+        if len(open_values) - 1 > limits.JSON_DEPTH or merged > limits.OPENAPI_MERGED_KEYS:
+            most = f"{limits.JSON_DEPTH} levels and {limits.OPENAPI_MERGED_KEYS:,} merged keys"
+            raise InvalidInputError(f"{source} is nested too deeply, or merges too much: it may have {most}.", _FIX)
     return next(iter(open_values[0][0]), None)
 
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from weirkeep.catalog.words import NAMES_REMEMBERED
+from weirkeep.core import limits
 from weirkeep.core.errors import InvalidInputError
 from weirkeep.core.wording import one_line
 from weirkeep.semantic.retrieval.words import plain, words_of
 
-LONGEST_QUESTION = 2000
 _IDIOMS = {
     **dict.fromkeys(("other than", "apart from"), "except"),
     **dict.fromkeys(("all time", "of all time", "for all time"), "ever"),
@@ -39,8 +39,10 @@ class Token:
 
 
 def checked(question: str) -> str:
-    if len(question) > LONGEST_QUESTION:
-        raise InvalidInputError(f"A question has at most {LONGEST_QUESTION:,} characters.", "Ask one thing at a time.")
+    if len(question) > limits.QUESTION_CHARACTERS:
+        raise InvalidInputError(
+            f"A question has at most {limits.QUESTION_CHARACTERS:,} characters.", "Ask one thing at a time."
+        )
     if not (line := one_line(question)):
         raise InvalidInputError("The question is empty.", "Ask something such as 'revenue by city last month'.")
     return line

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from sqlglot import exp
 
+from weirkeep.core import limits
 from weirkeep.core.errors import InvalidInputError, NotFoundError, did_you_mean
 from weirkeep.core.wording import listed
 from weirkeep.semantic.compiler.conditions import Mention, read_condition
@@ -33,8 +34,6 @@ from weirkeep.semantic.compiler.resolving import METRIC_TIME, Dimension, Viewpoi
 from weirkeep.semantic.compiler.timing import timed
 from weirkeep.semantic.entries.measures import Conversion, Cumulative, Input, MeasureEntry
 from weirkeep.semantic.layer import Layer, Measure
-
-_MOST_MEASURES = 200
 
 
 @dataclass(frozen=True)
@@ -113,8 +112,10 @@ class Planner:
                 "Ask for each connection's measures apart.",
             )
         self._planned += 1
-        if self._planned > 3 * _MOST_MEASURES:
-            raise InvalidInputError(f"The query is made of over {_MOST_MEASURES} measures.", "Ask for fewer at once.")
+        if self._planned > limits.QUERY_MEASURES:
+            raise InvalidInputError(
+                f"The query is made of over {limits.QUERY_MEASURES} measures.", "Ask for fewer at once."
+            )
         return measure.entry
 
     def _viewpoints(self, entry: MeasureEntry) -> Iterator[Viewpoint]:

@@ -5,13 +5,12 @@ from collections.abc import Iterator, Sequence
 from itertools import count, groupby
 from pathlib import Path
 
-from weirkeep.files.yaml_file import MOST_BYTES
 from weirkeep.semantic.drafting.entries import Drafted, slug
 from weirkeep.semantic.entries.file import EntryFile
 
 _MOST_TABLES = 100
 # Leaves room to edit. A file of this size also has far fewer values than the limit on those.
-_MOST_BYTES = MOST_BYTES // 4
+_MOST_BYTES = 250_000
 
 
 def drafted_files(folder: Path, connection: str, drafts: Sequence[Drafted]) -> Iterator[tuple[Path, EntryFile]]:

@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from weirkeep.catalog.lineage.sources.manifest import read_manifest
+from weirkeep.core import limits
 from weirkeep.core.errors import InvalidInputError, WeirkeepError
 from weirkeep.files.folders import files_under
 from weirkeep.files.text import read_text
-from weirkeep.files.yaml_file import MOST_BYTES, read_document, read_yaml
+from weirkeep.files.yaml_file import read_document, read_yaml
 from weirkeep.semantic.importing.cargo import Cargo
 from weirkeep.semantic.importing.dbt_spec import Metric, Model, Named, ProjectFile, Properties, SemanticModel
 
@@ -66,7 +67,7 @@ class DbtProject:
         blocks: dict[str, str] = {}
         for path in (path for folder in self.folders for path in files_under(folder, ".md")):
             with suppress(WeirkeepError):
-                parts = _DOC_BLOCK.split(read_text(path, most_bytes=MOST_BYTES))
+                parts = _DOC_BLOCK.split(read_text(path, most_bytes=limits.YAML_BYTES))
                 blocks |= {
                     name: _DOC_END.split(text)[0].strip() for name, text in zip(parts[1::2], parts[2::2], strict=True)
                 }

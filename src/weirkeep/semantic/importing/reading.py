@@ -5,9 +5,10 @@ from typing import Any
 
 from pydantic import RootModel
 
+from weirkeep.core import limits
 from weirkeep.core.errors import InvalidInputError, NotFoundError
 from weirkeep.files.json_file import read_json
-from weirkeep.files.yaml_file import MOST_BYTES, read_document
+from weirkeep.files.yaml_file import read_document
 from weirkeep.semantic.importing.cargo import Cargo
 from weirkeep.semantic.importing.dbt_metrics import Metrics
 from weirkeep.semantic.importing.dbt_project import PROJECT_FILE, read_project
@@ -39,7 +40,7 @@ def gather(path: Path, cargo: Cargo) -> str:
 
 def _ossie_models(path: Path) -> Any:
     if path.suffix.lower() == ".json":
-        data = read_json(path, most_bytes=10 * MOST_BYTES, fix=_GIVE)
+        data = read_json(path, most_bytes=limits.OSSIE_JSON_BYTES, fix=_GIVE)
     else:
         data = read_document(path, RootModel[Any]).data
     if isinstance(data, dict) and (models := [data] if "datasets" in data else data.get("semantic_model")):

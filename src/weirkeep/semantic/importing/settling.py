@@ -9,10 +9,10 @@ from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
+from weirkeep.core import limits
 from weirkeep.core.errors import InvalidInputError, WeirkeepError
 from weirkeep.files.document import Origin
 from weirkeep.files.text import read_text
-from weirkeep.files.yaml_file import MOST_BYTES
 from weirkeep.semantic.compiler.compiling import compile_question
 from weirkeep.semantic.compiler.question import Question
 from weirkeep.semantic.compiler.resolving import METRIC_TIME
@@ -126,7 +126,7 @@ def _is_same(cargo: Cargo, layer: Layer, name: str) -> bool:
 
 def _is_untouched(path: Path, name: str, connection: str) -> bool:
     with suppress(WeirkeepError):
-        heading, _, rest = read_text(path, most_bytes=MOST_BYTES).replace("\r\n", "\n").partition("\n")
+        heading, _, rest = read_text(path, most_bytes=limits.YAML_BYTES).replace("\r\n", "\n").partition("\n")
         is_ours = rest.startswith(entries_text(EntryFile(connection=connection)))
         return is_ours and heading == f"# {_HEADING.format(name, _digest(rest))}"
     return False

@@ -9,12 +9,13 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from weirkeep.core import limits
 from weirkeep.core.errors import WeirkeepError
 from weirkeep.files.document import Document, Origin, Problem, RefusedDocumentError
 from weirkeep.files.folders import file_stamp
 from weirkeep.files.shape import Place
 from weirkeep.files.text import read_text
-from weirkeep.files.yaml_file import MOST_BYTES, parse_document
+from weirkeep.files.yaml_file import parse_document
 from weirkeep.semantic.entries.base import Entry
 from weirkeep.semantic.entries.file import EntryFile
 from weirkeep.semantic.entries.measures import MeasureEntry
@@ -82,7 +83,7 @@ def read_folder(folder: Path) -> list[Reading]:
 def _read_file(path: Path, shown: str, _stamp: str) -> Reading:
     text = None
     try:
-        text = read_text(path, most_bytes=MOST_BYTES)
+        text = read_text(path, most_bytes=limits.YAML_BYTES)
         document = parse_document(text, shown, EntryFile)
     except WeirkeepError as error:
         return _unreadable(path, shown, error, text)

@@ -18,8 +18,9 @@ UNITED = "united"
 
 
 class TooComplexError(InvalidInputError):
-    def __init__(self) -> None:
-        super().__init__("The SQL is too intricate to be checked.", "Split it up, or use fewer layers of WITH clauses.")
+    def __init__(self, why: str = "") -> None:
+        cause = f"The SQL is too intricate to be checked{why and ': '}{why}."
+        super().__init__(cause, "Split it up, or use fewer layers of WITH clauses.")
 
 
 @dataclass(eq=False)

@@ -41,7 +41,9 @@ def validate_sql(
         _check(session, read_only_query(sql, session.dialect if session.dialect in DIALECTS else ""))
     except RefusedSqlError as error:
         session.verdict.report("not_read_only" if isinstance(error, NotReadOnlyError) else "syntax", *error.args[:2])
-    except (TooComplexError, RecursionError):
+    except TooComplexError as error:
+        session.verdict.report("unchecked", *error.args)
+    except RecursionError:
         session.verdict.report("unchecked", *TooComplexError().args)
     return session.verdict
 

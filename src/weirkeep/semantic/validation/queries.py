@@ -5,6 +5,7 @@ from decimal import Decimal
 
 from sqlglot import exp
 
+from weirkeep.core import limits
 from weirkeep.semantic.logic.building import same_or_both_null
 from weirkeep.semantic.logic.terms import (
     NULL,
@@ -36,7 +37,6 @@ from weirkeep.semantic.validation.sources import Sources, pivoted, renamed
 from weirkeep.semantic.validation.subqueries import exists
 from weirkeep.semantic.validation.values import Values
 
-MOST_QUERIES = 1000
 _MOST_ROWS_FOLLOWED = 50
 _RECUR_UNASKED = ("sqlite", "snowflake", "tsql", "oracle")
 
@@ -44,8 +44,8 @@ _RECUR_UNASKED = ("sqlite", "snowflake", "tsql", "oracle")
 def analyse(node: exp.Expr, scope: Scope) -> Relation:
     """`scope` is new, and the query's own. A WITH clause is analysed afresh wherever it is named."""
     scope.session.queries += 1
-    if scope.session.queries > MOST_QUERIES:
-        raise TooComplexError
+    if scope.session.queries > limits.VALIDATED_QUERIES:
+        raise TooComplexError(f"written out, it holds over {limits.VALIDATED_QUERIES:,} queries")
     if clause := node.args.get("with_"):
         for cte in clause.expressions:
             _add_cte(cte, scope, may_recur=clause.recursive or scope.session.dialect in _RECUR_UNASKED)

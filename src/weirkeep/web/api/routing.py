@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict
 
 from weirkeep.core.errors import InvalidInputError, did_you_mean
 from weirkeep.core.paging import Page, Window
+from weirkeep.files.json_file import TOO_DEEP, within_depth
 from weirkeep.web.errors import ErrorJson
 from weirkeep.web.gate import API
 from weirkeep.web.texts import check_address, check_texts
@@ -57,8 +58,11 @@ def api_router(tag: str) -> APIRouter:
 
 async def _check_request(request: Request) -> None:
     check_address(request)
-    with suppress(ValueError, RecursionError):
-        body = await request.json()
+    with suppress(ValueError):
+        try:
+            body = within_depth(await request.json())
+        except RecursionError:
+            raise InvalidInputError(f"The body {TOO_DEEP}.", "Flatten it.", field="body") from None
         check_texts(body.items() if isinstance(body, dict) else ())
     # A misspelt filter would otherwise give the whole list, as if it were the answer.
     known = list(_query_names(request.scope["route"].dependant))

@@ -15,6 +15,7 @@ from weirkeep.app.chat.conversations import Conversation, StoredTurn
 from weirkeep.app.chat.replies import Turn
 from weirkeep.app.chat.resuming import resume
 from weirkeep.app.playbooks import steering
+from weirkeep.core import limits
 from weirkeep.core.errors import InvalidInputError, NotFoundError
 from weirkeep.runtime.proposals import Proposal
 from weirkeep.web.console.executions import Followed
@@ -141,7 +142,7 @@ def _page(visit: Visit, conversation: Conversation | None, page: int = 1, say: s
         groups=_grouped(offers),
         recent=conversations.list_conversations(*visit.caller, window(1, _MOST_CONVERSATIONS)).items,
         say=say,
-        longest=talking.LONGEST_MESSAGE,
+        longest=limits.MESSAGE_CHARACTERS,
     )
 
 

@@ -23,6 +23,7 @@ from weirkeep.app.owners import may_read
 from weirkeep.app.playbooks.runner import Runner
 from weirkeep.app.project import Project
 from weirkeep.app.sessions import Session
+from weirkeep.core import limits
 from weirkeep.core.actors import Access, Actor, require
 from weirkeep.core.errors import ForbiddenError, InvalidInputError, WeirkeepError, about_field
 from weirkeep.core.paging import Window
@@ -38,7 +39,6 @@ Arguments = ParamSpec("Arguments")
 Item = TypeVar("Item")
 PageNumber = Annotated[int, Query(ge=1, le=1_000_000)]
 PER_PAGE = 50
-_MOST_FIELDS = 20_000
 # At twelve bytes a character, it still fits a cookie.
 _LONGEST_NOTICE = 330
 
@@ -234,7 +234,7 @@ class Admits:
             require(visit.actor, self.access, "do this")
         check_address(request)
         if request.method == "POST":
-            visit.form = await request.form(max_files=self.files, max_fields=_MOST_FIELDS, max_part_size=2**30)
+            visit.form = await request.form(max_files=self.files, max_fields=limits.FORM_FIELDS, max_part_size=2**30)
             if not hmac.compare_digest(visit.text("_csrf").encode(errors="replace"), visit.csrf.encode()):
                 raise ForbiddenError("The form has expired, or comes from another site.", "Reload its page.")
             check_texts(visit.form.multi_items())

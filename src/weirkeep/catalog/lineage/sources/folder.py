@@ -7,12 +7,11 @@ from pathlib import Path
 from weirkeep.catalog.lineage.names import Names
 from weirkeep.catalog.lineage.records import SourceKind, SourceName, digest
 from weirkeep.catalog.lineage.sources.base import Parts, Script, Source
+from weirkeep.core import limits
 from weirkeep.core.errors import NotFoundError, WeirkeepError
 from weirkeep.core.lineage_settings import SqlFolder
 from weirkeep.files.folders import file_stamp, files_under
 from weirkeep.files.text import read_text
-
-_MOST_BYTES = 8_000_000
 
 
 class Folder(Source):
@@ -38,7 +37,7 @@ class Folder(Source):
 
     def _script(self, path: Path) -> Script:
         try:
-            sql = read_text(path, most_bytes=_MOST_BYTES)
+            sql = read_text(path, most_bytes=limits.LINEAGE_CHARACTERS)
         except WeirkeepError as error:
             return Script(problem=_printable(str(error)))
         return Script(sql, self._dialect, self._settings.default_schema, self._table_named_like(path))

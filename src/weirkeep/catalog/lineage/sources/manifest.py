@@ -6,10 +6,10 @@ from typing import Any, Literal
 
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError
 
+from weirkeep.core import limits
 from weirkeep.core.errors import InvalidInputError
 from weirkeep.files.json_file import read_json
 
-_MOST_BYTES = 500_000_000
 _REMAKE = "Run `dbt compile`, and give the manifest.json that it writes to target/."
 _MINUTES = {"minute": 1, "hour": 60, "day": 1440}
 _BUILT = ("model", "seed", "snapshot")
@@ -158,7 +158,7 @@ class Manifest(_Part):
 
 
 def read_manifest(path: Path) -> Manifest:
-    document = read_json(path, most_bytes=_MOST_BYTES, fix=_REMAKE)
+    document = read_json(path, most_bytes=limits.MANIFEST_BYTES, fix=_REMAKE)
     if not _is_manifest(document):
         raise InvalidInputError(f"{path} is JSON, but not a dbt manifest.", _REMAKE)
     try:

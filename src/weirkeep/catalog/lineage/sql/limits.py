@@ -10,13 +10,10 @@ from functools import cache
 from sqlglot import Dialect, Parser
 
 from weirkeep.catalog.lineage.sql.records import NotUnderstoodError
-
-MOST_CHARACTERS = 2_000_000
-MOST_NESTING = 200
-MOST_COLUMNS = 20_000
+from weirkeep.core import limits
 
 # PostgreSQL and DuckDB print a pair of parentheses for every operator, and sqlglot takes some 25 frames for each.
-_FRAMES = 1000 + 40 * MOST_NESTING
+_FRAMES = 1000 + 40 * limits.LINEAGE_BRACKETS
 _SPARE_REREADS, _REREADS_A_TOKEN = 50_000, 20
 _one_at_a_time = threading.RLock()
 

@@ -9,9 +9,10 @@ from sqlglot.tokenizer_core import Token
 
 from weirkeep.catalog.lineage.sql import rewrites
 from weirkeep.catalog.lineage.sql.dialects import Grammar
-from weirkeep.catalog.lineage.sql.limits import MOST_NESTING, bounded_parser
+from weirkeep.catalog.lineage.sql.limits import bounded_parser
 from weirkeep.catalog.lineage.sql.records import NotUnderstoodError
 from weirkeep.catalog.lineage.sql.statement import CLOSING, OPENING, Statement, vocabulary
+from weirkeep.core import limits
 
 _MOVES_NO_DATA = vocabulary(
     "ABORT ADD ANALYZE ANALYSE ASSERT ATTACH BREAK CACHE CHECKPOINT CLEAR CLOSE CLUSTER COLLECT COMMENT COMMIT COMPUTE "
@@ -67,10 +68,10 @@ def _moves_no_data(statement: Statement) -> bool:
 
 
 def _refuse_deep_nesting(statement: Statement) -> None:
-    if len(statement.words) <= MOST_NESTING:
+    if len(statement.words) <= limits.LINEAGE_BRACKETS:
         return
-    if max(accumulate((word in OPENING) - (word in CLOSING) for word in statement.words)) > MOST_NESTING:
-        raise NotUnderstoodError(f"Brackets are nested deeper than the limit of {MOST_NESTING}.")
+    if max(accumulate((word in OPENING) - (word in CLOSING) for word in statement.words)) > limits.LINEAGE_BRACKETS:
+        raise NotUnderstoodError(f"Brackets are nested deeper than the limit of {limits.LINEAGE_BRACKETS}.")
 
 
 def _refuse_template(statement: Statement) -> None:

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from weirkeep.catalog.lineage.sql.limits import MOST_COLUMNS
 from weirkeep.catalog.lineage.sql.records import AMBIGUOUS, CERTAIN, GUESSED, STAR, Name, NotUnderstoodError
+from weirkeep.core import limits
 
 
 class Origin(NamedTuple):
@@ -40,8 +40,8 @@ class Field(NamedTuple):
 
 class Relation:
     def __init__(self, fields: Sequence[Field] = ()) -> None:
-        if len(fields) > MOST_COLUMNS:
-            raise NotUnderstoodError(f"A query has more columns than the limit of {MOST_COLUMNS:,}.")
+        if len(fields) > limits.LINEAGE_COLUMNS:
+            raise NotUnderstoodError(f"A query has more columns than the limit of {limits.LINEAGE_COLUMNS:,}.")
         self.fields = fields
 
     @cached_property

@@ -4,7 +4,7 @@ from sqlglot.errors import SqlglotError
 
 from weirkeep.catalog.lineage.sql.dialects import grammar_of
 from weirkeep.catalog.lineage.sql.effects import steps_of
-from weirkeep.catalog.lineage.sql.limits import MOST_CHARACTERS, room_to_parse
+from weirkeep.catalog.lineage.sql.limits import room_to_parse
 from weirkeep.catalog.lineage.sql.parsing import excerpt, trees_of
 from weirkeep.catalog.lineage.sql.records import ColumnsOf, Name, NotUnderstoodError, Problem, SqlLineage
 from weirkeep.catalog.lineage.sql.splitting import statements_in
@@ -12,6 +12,7 @@ from weirkeep.catalog.lineage.sql.statement import Statement
 from weirkeep.catalog.lineage.sql.steps import Step
 from weirkeep.catalog.lineage.sql.summary import summarised
 from weirkeep.catalog.lineage.sql.tables import Tables
+from weirkeep.core import limits
 
 
 def _unknown(_: Name) -> None:
@@ -26,8 +27,10 @@ def parse_lineage(
     Only an unknown dialect raises. Whatever is wrong with the SQL is in the result's `problems`.
     """
     grammar = grammar_of(dialect)
-    if len(sql) > MOST_CHARACTERS:
-        return summarised([], grammar, [Problem(1, f"The SQL is over the limit of {MOST_CHARACTERS:,} characters.")], 0)
+    if len(sql) > limits.LINEAGE_CHARACTERS:
+        return summarised(
+            [], grammar, [Problem(1, f"The SQL is over the limit of {limits.LINEAGE_CHARACTERS:,} characters.")], 0
+        )
     tables = Tables(grammar, columns_of)
     result = tables.spelled(target) if target else None
     with room_to_parse():
