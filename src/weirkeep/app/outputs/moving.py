@@ -116,7 +116,7 @@ def _carry_out(step: StepContext, plan: Mapping[str, tuple[Path, Path, str]]) ->
     step.checkpoint()
     rows = [{"source": _storable(name), "target": str(to), "stamp": stamp} for name, (_, to, stamp) in plan.items()]
     with step.project.store.write() as transaction:
-        upsert(transaction, file_moves, [{"key": step.key, **row} for row in rows])
+        upsert(transaction, file_moves, [{"key": step.key, "execution": step.execution_id, **row} for row in rows])
     for name, (source, target, stamp) in plan.items():
         step.checkpoint()
         try:

@@ -10,13 +10,19 @@ from weirkeep.core.errors import ConflictError
 from weirkeep.core.owners import folder_name
 from weirkeep.store.tables.outputs import output_files
 
+WORKSPACE = "workspace.sqlite"
+
 
 def home_of(project: Project, owner: str) -> Path:
     return project.storage_folder / folder_name(owner)
 
 
 def workspace_path(project: Project, owner: str) -> Path:
-    return home_of(project, owner) / "workspace.sqlite"
+    return home_of(project, owner) / WORKSPACE
+
+
+def all_workspaces(project: Project) -> list[Path]:
+    return sorted(project.storage_folder.glob(f"*/{WORKSPACE}"))
 
 
 def bytes_in_files(project: Project, owner: str) -> int:

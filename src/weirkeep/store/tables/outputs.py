@@ -54,6 +54,7 @@ file_moves = sa.Table(
     sa.Column("source", sa.Text, primary_key=True),
     required("target", sa.Text),
     required("stamp", sa.Text),
+    sa.Column("execution", sa.Text),
 )
 
 notifications = sa.Table(

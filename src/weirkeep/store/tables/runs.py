@@ -1,10 +1,13 @@
-"""What the console and Dagster tell each other."""
+"""What the console, commands and Dagster tell each other."""
 
 import sqlalchemy as sa
 
 from weirkeep.store.tables.columns import Id, Json, UtcTime, metadata, required
 
 addresses = sa.Table("addresses", metadata, sa.Column("service", sa.Text, primary_key=True), sa.Column("url", sa.Text))
+
+# Work that is done now and then, by whichever process finds it due.
+chores = sa.Table("chores", metadata, sa.Column("name", sa.Text, primary_key=True), required("begun_at", UtcTime))
 
 run_requests = sa.Table(
     "run_requests",
