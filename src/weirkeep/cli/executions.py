@@ -40,6 +40,7 @@ def run(
 ) -> None:
     """Run a playbook to its end or its next gate; of a monitor, one poll. Exits 1 if it fails or is turned down."""
     from weirkeep.app.playbooks.starting import prepare, queue, run_now
+    from weirkeep.app.retention.pruning import prune_if_due
 
     given = named_values("--input", inputs)
     with open_project() as project:
@@ -47,6 +48,8 @@ def run(
         start = prepare(project, person(), playbook, given, context=context, dry_run=dry_run)
         with following(project) as on_step:
             execution = queue(project, start) if background else run_now(project, start, on_step)
+        if not dry_run:
+            prune_if_due(project, person())
         conclude(project, execution, as_json=as_json)
 
 

@@ -13,6 +13,7 @@ from weirkeep.app.response.reasoning import assess_incidents, diagnose_incidents
 from weirkeep.app.response.recovering import recover
 from weirkeep.app.response.scope import WatchedScope
 from weirkeep.app.response.scopes import Where, scope_of, watched_scope_of
+from weirkeep.app.retention.pruning import prune_if_due
 from weirkeep.catalog.connections import Connection
 from weirkeep.core.actors import Actor
 from weirkeep.core.records import Finding
@@ -36,6 +37,7 @@ def scan_and_respond(
     deliver_alerts(project, actor)
     send_heartbeat(project, actor)
     consult_model(project, [ConnectionScope.of(project, connection) for connection in connections])
+    prune_if_due(project, actor)
     return findings
 
 

@@ -1,0 +1,71 @@
+"""Runs retention: when asked, or once a day after whatever else a person's cron does."""
+
+from contextlib import nullcontext
+from datetime import timedelta
+from functools import partial
+
+import sqlalchemy as sa
+
+from weirkeep.app.project import Project
+from weirkeep.core.actors import Access, Actor, require
+from weirkeep.core.errors import WeirkeepError
+from weirkeep.core.refs import WHOLE_PROJECT
+from weirkeep.core.wording import counted
+from weirkeep.store.database import upsert
+from weirkeep.store.leases import hold_lease
+from weirkeep.store.tables.runs import chores
+
+_CHORE = "retention"
+# A little under a day, so that a daily cron job that starts a moment early does not wait for another.
+_EVERY = timedelta(hours=23, minutes=30)
+
+
+def prune(project: Project, actor: Actor, *, dry_run: bool = False) -> dict[str, int]:
+    """Gives how many rows went from each table. A dry run removes them in one transaction, and undoes that."""
+    require(actor, Access.ADMINISTRATOR, "remove old records")
+    return _rehearse(project, actor) if dry_run else _prune(project, actor, project.settings.scan.wait_seconds)
+
+
+def prune_if_due(project: Project, actor: Actor) -> None:
+    """The settings decide what goes, so any actor's work may set it off. That work does not fail if this does."""
+    try:
+        with project.store.read() as transaction:
+            last = transaction.scalar(sa.select(chores.c.begun_at).filter_by(name=_CHORE))
+        if last is None:
+            with project.store.write() as transaction:
+                upsert(transaction, chores, [{"name": _CHORE, "begun_at": project.clock()}])
+        elif abs(project.clock() - last) >= _EVERY:
+            _prune(project, actor, wait_seconds=0)
+    except WeirkeepError as error:
+        project.reporter.notice(f"Old records were not removed. {error}")
+
+
+def _prune(project: Project, actor: Actor, wait_seconds: float) -> dict[str, int]:
+    # Imported here, since all but one of a day's scans have no use for the rules.
+    from weirkeep.app.retention.decisions import RULES
+    from weirkeep.app.retention.sweep import Sweep
+
+    with hold_lease(project.store, project.clock, _CHORE, wait_seconds) as lease:
+        sweep = Sweep(project, actor, project.clock(), project.store.read, lease.write)
+        with lease.write() as transaction:
+            upsert(transaction, chores, [{"name": _CHORE, "begun_at": sweep.now}])
+        for rule in RULES:
+            rule(sweep)
+        if total := sweep.removed.total():
+            with lease.write() as transaction:
+                message = f"Retention removed {counted(total, 'row')} of {', '.join(sweep.removed)}."
+                project.audit(transaction, actor, "state.pruned", WHOLE_PROJECT, message)
+    return dict(sweep.removed)
+
+
+def _rehearse(project: Project, actor: Actor) -> dict[str, int]:
+    from weirkeep.app.retention.decisions import RULES
+    from weirkeep.app.retention.sweep import Sweep
+
+    with project.store.write() as transaction, transaction.begin_nested() as rehearsal:
+        same = partial(nullcontext, transaction)
+        sweep = Sweep(project, actor, project.clock(), same, same, is_dry=True)
+        for rule in RULES:
+            rule(sweep)
+        rehearsal.rollback()
+    return dict(sweep.removed)
