@@ -25,6 +25,8 @@ run_monitoring:
   max_runtime_seconds: 14400
 
 retention:
+  schedule:
+    purge_after_days: 30
   sensor:
     purge_after_days:
       skipped: 1

@@ -14,6 +14,7 @@ from platform_defs import jobs
 from platform_defs.agents import apply_approved, assess_estate
 from platform_defs.alerts import deliver_alerts
 from platform_defs.neo4j import sync_neo4j
+from platform_defs.retention import apply_retention
 from platform_defs.schedules import daily_assessment, daily_rediscovery
 from resources.model import ModelResource
 from resources.project import ProjectResource
@@ -28,6 +29,7 @@ from sensors.monitors import due_scans, new_tables
 from sensors.neo4j import lagging_neo4j
 from sensors.outbox import waiting_alerts
 from sensors.response import approvals, overdue_responses
+from sensors.retention import daily_retention
 from weirkeep.core.settings import Settings
 
 
@@ -50,7 +52,15 @@ def build_definitions(project: ProjectResource, overrides: Mapping[str, object] 
             semantic_layer_entries,
             knowledge_graph,
         ],
-        jobs=[*asset_jobs, jobs.reload_table_catalog, deliver_alerts, apply_approved, assess_estate, sync_neo4j],
+        jobs=[
+            *asset_jobs,
+            jobs.reload_table_catalog,
+            deliver_alerts,
+            apply_approved,
+            assess_estate,
+            apply_retention,
+            sync_neo4j,
+        ],
         sensors=[
             new_connections,
             new_tables,
@@ -62,6 +72,7 @@ def build_definitions(project: ProjectResource, overrides: Mapping[str, object] 
             changed_entries,
             changed_graph,
             lagging_neo4j,
+            daily_retention,
             *response_sensors,
         ],
         schedules=[

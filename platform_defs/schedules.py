@@ -8,7 +8,6 @@ from assets.partitions import BY_CONNECTION
 from platform_defs import jobs
 from platform_defs.agents import assess_estate
 from resources.project import ProjectResource
-from weirkeep.app.journal.writing import prune_journals
 from weirkeep.runtime.roles import ASSESSMENT
 
 
@@ -38,9 +37,8 @@ def daily_assessment(hour: int) -> dg.ScheduleDefinition:
         default_status=dg.DefaultScheduleStatus.RUNNING,
     )
     def request_if_allowed(project: ProjectResource) -> Iterator[dg.RunRequest]:
-        """Assesses the whole estate. Whatever the policy, it removes the journals' entries that have had their time."""
+        """Assesses the whole estate."""
         with project.open() as opened:
-            prune_journals(opened)
             if ASSESSMENT.may_run(opened.settings.policy):
                 yield dg.RunRequest()
 

@@ -10,8 +10,9 @@ from weirkeep.app.actions.context import StepContext
 from weirkeep.app.agents.starting import open_agent
 from weirkeep.app.chat.people import set_timezone
 from weirkeep.app.journal.remarks import note_team
-from weirkeep.app.journal.writing import prune_journals
 from weirkeep.app.playbooks import steering
+from weirkeep.app.retention.pruning import prune
+from weirkeep.core.actors import COMMAND_LINE
 from weirkeep.store.tables.chat import journal_entries
 
 SHARED = {"shared_with_teams": ["sales"]}
@@ -66,7 +67,7 @@ def test_detail_and_retention_follow_the_profile(desk):
         (False, False),
     ]
     desk.project.clock.advance(days=1, minutes=1)
-    assert (len(desk.journal("ann")), prune_journals(desk.project)) == (2, 1)
+    assert (len(desk.journal("ann")), prune(desk.project, COMMAND_LINE)) == (2, {"journal_entries": 1})
     with desk.project.store.read() as transaction:
         assert transaction.scalar(sa.select(sa.func.count()).select_from(journal_entries)) == 2
 

@@ -1,6 +1,4 @@
-"""Writes an execution's entry, in the transaction that ends it, and removes those that have had their time."""
-
-from datetime import timedelta
+"""Writes an execution's entry, in the transaction that ends it."""
 
 import sqlalchemy as sa
 from pydantic import BaseModel
@@ -18,7 +16,6 @@ from weirkeep.app.project import Project
 from weirkeep.core.wording import one_line
 from weirkeep.store.database import Transaction, upsert
 from weirkeep.store.tables.chat import journal_entries as entries
-from weirkeep.store.tables.chat import journal_remarks
 from weirkeep.store.tables.graph import loads
 
 _BY_ITSELF = ("scheduled", "monitor", "incident")
@@ -85,22 +82,6 @@ def add_summary(project: Project, execution: Execution) -> None:
         adding = entries.update().filter_by(execution_id=execution.number)
         with project.store.write() as transaction:
             transaction.execute(adding.values(summary=one_line(answer["summary"], 600)))
-
-
-def prune_journals(project: Project) -> int:
-    """Gives how many entries went. An agent whose text cannot be read keeps all, since its retention is not known."""
-    removed = 0
-    with project.store.write() as transaction:
-        for name in transaction.scalars(sa.select(entries.c.agent).distinct()).all():
-            if (agent := agent_with_id(transaction, project.root, name)) and agent.reading.problems:
-                continue
-            oldest = project.clock() - timedelta(days=_config_of(agent).journal_retention_days)
-            is_old = (entries.c.agent == name) & (entries.c.at < oldest)
-            old = sa.select(entries.c.execution_id).where(is_old)
-            of_steps = journal_remarks.c.execution_id.in_(old) & (journal_remarks.c.step != "")
-            transaction.execute(journal_remarks.delete().where(of_steps))
-            removed += transaction.execute(entries.delete().where(is_old)).rowcount
-    return removed
 
 
 def _config_of(agent: Agent | None) -> JournalConfig:
