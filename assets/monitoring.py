@@ -16,8 +16,10 @@ from weirkeep.app.alerts import send_heartbeat
 from weirkeep.app.apart import give_way
 from weirkeep.app.declarations import declaration_errors
 from weirkeep.app.links import Links
+from weirkeep.app.project import Project
 from weirkeep.core.actors import DAGSTER
 from weirkeep.core.records import Status
+from weirkeep.monitoring.collection import Batch
 from weirkeep.monitoring.reading import READING_SIGNAL
 
 GROUP = "monitoring"
@@ -35,9 +37,7 @@ def signals(
     """What the probes saw: each watched table's columns, row count, newest timestamp and recent loads. Facts only."""
     with project.open() as opened:
         give_way(opened)
-        batch = scanning.collect_signals(
-            opened, DAGSTER, context.partition_key, only_due=config.only_due, full=config.full
-        )
+        batch = _collect(opened, context.partition_key, config)
         send_heartbeat(opened, DAGSTER)
     failed = {
         signal.source.table_name: signal.payload["error"] for signal in batch.signals if "error" in signal.payload
@@ -58,6 +58,16 @@ def signals(
             "readings": markdown_table(("Table", "Rows", "Timestamp"), rows),
         }
     )
+
+
+def _collect(project: Project, name: str, config: ScanConfig) -> Batch:
+    if not project.has_workers:
+        return scanning.collect_signals(project, DAGSTER, name, only_due=config.only_due, full=config.full)
+    from platform_defs.cluster.queueing import offer_part, total_slots
+    from weirkeep.app.scan_parts import collect_in_parts
+
+    slots = total_slots(project)
+    return collect_in_parts(project, DAGSTER, name, offer_part, slots, only_due=config.only_due, full=config.full)
 
 
 @dg.asset(partitions_def=BY_CONNECTION, group_name=GROUP, kinds={"python"}, deps=[signals, metric_history])

@@ -5,9 +5,12 @@ Dagster's default launcher does not notice a dead worker, whose run would keep i
 
 import dagster as dg
 
+_ON_A_WORKER = "dagster-celery/task_id"
 _UNDER_WAY = [dg.DagsterRunStatus.STARTING, dg.DagsterRunStatus.STARTED, dg.DagsterRunStatus.CANCELING]
 
 if __name__ == "__main__":
     with dg.DagsterInstance.get() as instance:
         for run in instance.get_runs(dg.RunsFilter(statuses=_UNDER_WAY)):
-            instance.report_run_failed(run, "Weirkeep was stopped while this run was under way.")
+            # A run on a worker outlives the daemon, which asks after its health.
+            if _ON_A_WORKER not in run.tags or not instance.run_launcher.supports_check_run_worker_health:
+                instance.report_run_failed(run, "Weirkeep was stopped while this run was under way.")

@@ -1,6 +1,6 @@
 """Lays out what Dagster needs in order to run a project. The library starts Dagster, but never imports it."""
 
-import shutil
+import os
 import sqlite3
 import subprocess
 import sys
@@ -8,15 +8,19 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Any, NoReturn, Self
 
 import yaml
 
 from weirkeep.app.project import Project
 from weirkeep.core.errors import UnavailableError
+from weirkeep.files.whole import writing_whole
+from weirkeep.store.database import postgres_url
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 _LINES_OF_LOG_SHOWN = 12
+# The file names only the variable, since Dagster's UI shows its configuration.
+_STORAGE_URL = "DAGSTER_STORAGE_URL"
 _DATABASES = ("history/runs.db", "history/runs/index.db", "schedules/schedules.db")
 
 
@@ -35,12 +39,32 @@ class DagsterHome:
     def prepare(cls, project: Project) -> Self:
         home = cls(project, project.state_folder / "dagster")
         home.folder.mkdir(exist_ok=True)
-        shutil.copyfile(code_folder() / "dagster.yaml", home.folder / "dagster.yaml")
         workspace = yaml.safe_load((code_folder() / "workspace.yaml").read_text())
         for location in workspace["load_from"]:
             location["python_module"]["working_directory"] = str(code_folder())
-        (home.folder / "workspace.yaml").write_text(yaml.safe_dump(workspace))
+        for name, content in (("dagster.yaml", home._instance()), ("workspace.yaml", workspace)):
+            with writing_whole(home.folder / name) as file:
+                file.write(yaml.safe_dump(content).encode())
         return home
+
+    def _instance(self) -> dict[str, Any]:
+        config: dict[str, Any] = yaml.safe_load((code_folder() / "dagster.yaml").read_text())
+        if self._database_url:
+            config["storage"] = {"postgres": {"postgres_url": {"env": _STORAGE_URL}}}
+        if self.project.has_workers:
+            config["run_coordinator"] |= {"module": "platform_defs.cluster.coordinator", "class": "WorkerQueue"}
+            config["run_launcher"] = {"module": "platform_defs.cluster.launcher", "class": "WorkerLauncher"}
+            # A run is handed out only when a worker has room, so one that does not start soon was lost.
+            config["run_monitoring"] |= {"poll_interval_seconds": 5, "start_timeout_seconds": 60}
+            # They would be files on one worker's disk. What a run prints goes to its worker's log instead.
+            none = "dagster._core.storage.noop_compute_log_manager"
+            config["compute_logs"] = {"module": none, "class": "NoOpComputeLogManager"}
+        return config
+
+    @property
+    def _database_url(self) -> str | None:
+        given = self.project.environ.get("WEIRKEEP_DATABASE_URL")
+        return postgres_url(given).render_as_string(hide_password=False) if given else None
 
     @property
     def log(self) -> Path:
@@ -48,12 +72,17 @@ class DagsterHome:
 
     @property
     def has_run_before(self) -> bool:
-        return (self.folder / "history").exists()
+        return bool(self._database_url) or (self.folder / "history").exists()
 
     @property
     def environment(self) -> dict[str, str]:
         # Dagster's commands take any option from a variable, which could move the UI off loopback.
         inherited = {name: value for name, value in self.project.environ.items() if not name.startswith("DAGSTER_")}
+        if url := self._database_url:
+            inherited[_STORAGE_URL] = url
+        if self.project.has_workers:
+            # The daemon imports the launcher by name.
+            inherited["PYTHONPATH"] = os.pathsep.join(filter(None, (str(code_folder()), inherited.get("PYTHONPATH"))))
         return inherited | {
             "DAGSTER_HOME": str(self.folder),
             "DAGSTER_DISABLE_TELEMETRY": "1",
@@ -79,6 +108,11 @@ class DagsterHome:
             )
         if done.returncode:
             raise self.failure("Dagster failed")
+
+    def become(self, module: str, *arguments: str) -> NoReturn:
+        """Replaces this process by a module of `platform_defs`, which then gets its signals and its output."""
+        os.chdir(self.folder)
+        os.execve(sys.executable, [sys.executable, "-m", f"platform_defs.{module}", *arguments], self.environment)
 
     def failure(self, what: str) -> UnavailableError:
         lines = self.log.read_text(errors="replace").splitlines()[-_LINES_OF_LOG_SHOWN:]

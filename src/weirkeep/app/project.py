@@ -17,6 +17,7 @@ from weirkeep.files.settings_file import load_settings
 from weirkeep.runtime.audit import Entry, record
 from weirkeep.store.database import Store, Transaction
 from weirkeep.store.leases import Lease, hold_lease
+from weirkeep.store.seats import Seats
 from weirkeep.store.secrets import Vault
 from weirkeep.warehouse.address import Address
 
@@ -114,14 +115,25 @@ class Project:
         with self.store.read() as transaction:
             return all_connections(transaction) if name is None else [get_connection(transaction, name)]
 
-    def warehouse(self, where: Connection | Address, timeout_seconds: float | None = None) -> "Warehouse":
-        """`timeout_seconds` limits each statement, in place of the limit that scans have."""
+    @property
+    def has_workers(self) -> bool:
+        return bool(self.environ.get("WEIRKEEP_REDIS_URL"))
+
+    def warehouse(
+        self, where: Connection | Address, timeout_seconds: float | None = None, connections: int | None = None
+    ) -> "Warehouse":
+        """`timeout_seconds`, for each statement, and `connections` take the place of the limits that scans have."""
         # Imported here, since work on no warehouse need not wait for sqlglot.
         from weirkeep.warehouse.engines import open_warehouse
 
         address = where if isinstance(where, Address) else where.address(self.vault)
-        changes = {"statement_timeout_seconds": timeout_seconds} if timeout_seconds else {}
-        return open_warehouse(address.resolved(self.environ), self.settings.scan.model_copy(update=changes))
+        changes = {"statement_timeout_seconds": timeout_seconds, "connections": connections}
+        limits = self.settings.scan.model_copy(update={name: value for name, value in changes.items() if value})
+        warehouse = open_warehouse(address.resolved(self.environ), limits)
+        if self.has_workers and isinstance(where, Connection):
+            most, wait = self.settings.workers.warehouse_connections, limits.statement_timeout_seconds
+            warehouse.share_connections(Seats(self.store, self.clock, f"connections to {where.name}", most, wait))
+        return warehouse
 
     def lease(self, connection: Connection) -> AbstractContextManager[Lease]:
         """Whatever changes a connection's monitors, signals or findings holds this."""

@@ -40,7 +40,7 @@ def scan(
 def scan_under_lease(
     project: Project, actor: Actor, lease: Lease, connection: Connection, wanted: Filter, *, full: bool = False
 ) -> list[Finding]:
-    batch = _collect(project, actor, lease, connection, wanted, full=full)
+    batch = probe_and_store(project, actor, lease, connection, wanted, full=full)
     return _judge(project, actor, lease, connection, batch.monitors, batch.signals)
 
 
@@ -49,7 +49,9 @@ def collect_signals(project: Project, actor: Actor, name: str, *, only_due: bool
     connection = project.connection(name)
     with project.lease(connection) as lease:
         now, minutes = project.clock(), project.scan_minutes(connection)
-        return _collect(project, actor, lease, connection, lambda m: not only_due or m.is_due(now, minutes), full=full)
+        return probe_and_store(
+            project, actor, lease, connection, lambda m: not only_due or m.is_due(now, minutes), full=full
+        )
 
 
 def evaluate_signals(project: Project, actor: Actor, name: str) -> list[Finding]:
@@ -115,20 +117,30 @@ def _judge(
     return evaluate_and_record(lease, connection, monitors, signals, on_measures, actor=actor.name, now=project.clock())
 
 
-def _collect(
-    project: Project, actor: Actor, lease: Lease, connection: Connection, wanted: Filter, *, full: bool
+def probe_and_store(
+    project: Project,
+    actor: Actor,
+    lease: Lease,
+    connection: Connection,
+    wanted: Filter,
+    *,
+    full: bool,
+    connections: int | None = None,
+    follows: bool = True,
 ) -> Batch:
+    """With `follows`, lineage and the semantic layer also take note of the catalog."""
     with project.store.read() as transaction:
         watched = declared_monitors(project, transaction, connection, with_state=True)
     monitors = list(filter(wanted, watched))
 
     def follow(survey: Survey) -> None:
-        follow_changes(project, connection, survey.warehouse, survey.catalog)
-        follow_schema(project, connection, survey.catalog, {monitor.name for monitor in watched})
+        if follows:
+            follow_changes(project, connection, survey.warehouse, survey.catalog)
+            follow_schema(project, connection, survey.catalog, {monitor.name for monitor in watched})
 
     with project.reporter.progress(f"Scanning {connection.name}", len(monitors)) as advance:
         batch = collect(
-            lambda: project.warehouse(connection),
+            lambda: project.warehouse(connection, connections=connections),
             connection,
             monitors,
             watched=watched,

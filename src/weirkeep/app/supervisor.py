@@ -8,13 +8,14 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from http.client import HTTPConnection, HTTPException
-from threading import Event
+from threading import Event, Thread
+from typing import NoReturn
 
 from weirkeep.app.dagster_home import DagsterHome
 from weirkeep.app.links import record_address
 from weirkeep.app.project import Project
 from weirkeep.core.actors import Access, Actor, require
-from weirkeep.core.errors import ConflictError
+from weirkeep.core.errors import ConflictError, WeirkeepError
 from weirkeep.store.leases import hold_lease
 
 HOST = "127.0.0.1"
@@ -32,15 +33,17 @@ def require_free_port(port: int, option: str) -> None:
             ) from None
 
 
-def run_dagster(project: Project, actor: Actor, port: int, on_ready: Callable[[str, DagsterHome], None]) -> None:
+def run_dagster(
+    project: Project, actor: Actor, port: int, on_ready: Callable[[str, DagsterHome], None], host: str = HOST
+) -> None:
     """Returns after Ctrl-C, SIGTERM or a hang-up. `on_ready` gets the UI's URL."""
     require(actor, Access.ADMINISTRATOR, "start Dagster")
     require_free_port(port, "--dagster-port")
-    with stop_requests() as stop, only_daemon(project):
+    with stop_requests() as stop, only_daemon(project), _leading(project):
         home = DagsterHome.prepare(project)
         if home.has_run_before:
             home.run("close_orphans")
-        with _dagster(home, port) as process, ExitStack() as afterwards:
+        with _dagster(home, host, port) as process, ExitStack() as afterwards:
             ready = False
             while not stop.wait(0.25):
                 if process.poll() is not None:
@@ -53,6 +56,44 @@ def run_dagster(project: Project, actor: Actor, port: int, on_ready: Callable[[s
                 if home.log.exists() and home.log.stat().st_size > _LARGEST_LOG:
                     os.truncate(home.log, 0)
             project.reporter.notice("Stopping Dagster.")
+
+
+def become_worker(project: Project, actor: Actor, name: str | None, slots: int) -> NoReturn:
+    from weirkeep.app.cluster import Roster
+
+    require(actor, Access.ADMINISTRATOR, "start a worker")
+    Roster(project).require_agreement()
+    # Opened first, so that a wrong URL is told now and not by each run.
+    project.store.close()
+    own = f"{name or os.getpid()}@{socket.gethostname()}"
+    project.reporter.notice(f"Starting the worker {own}.")
+    DagsterHome.prepare(project).become("cluster.worker", own, str(slots))
+
+
+@contextmanager
+def _leading(project: Project) -> Iterator[None]:
+    """Keeps telling the workers, if there are any, what they must agree with."""
+    if not project.has_workers:
+        yield
+        return
+    from weirkeep.app.cluster import BEAT_SECONDS, Roster
+
+    roster, done = Roster(project), Event()
+    roster.announce_daemon()
+    if not roster.workers():
+        project.reporter.notice("No worker is running yet, so runs will wait. Start one with `weirkeep worker`.")
+
+    def keep_announcing() -> None:
+        while not done.wait(BEAT_SECONDS):
+            with suppress(WeirkeepError):
+                roster.announce_daemon()
+
+    Thread(target=keep_announcing, daemon=True).start()
+    try:
+        yield
+    finally:
+        done.set()
+        roster.withdraw_daemon()
 
 
 @contextmanager
@@ -81,8 +122,8 @@ def stop_requests() -> Iterator[Event]:
 
 
 @contextmanager
-def _dagster(home: DagsterHome, port: int) -> Iterator["subprocess.Popen[bytes]"]:
-    command = ["-m", "dagster", "dev", "--workspace", "workspace.yaml", "--host", HOST, "--port", str(port)]
+def _dagster(home: DagsterHome, host: str, port: int) -> Iterator["subprocess.Popen[bytes]"]:
+    command = ["-m", "dagster", "dev", "--workspace", "workspace.yaml", "--host", host, "--port", str(port)]
     with home.log.open("ab") as log:
         process = subprocess.Popen(
             [sys.executable, "-m", "weirkeep.app.watchdog", sys.executable, *command],

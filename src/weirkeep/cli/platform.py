@@ -1,4 +1,4 @@
-"""`up`, `serve` and `demo`."""
+"""`up`, `serve`, `worker` and `demo`."""
 
 import gc
 import os
@@ -26,13 +26,33 @@ Host = Annotated[str, typer.Option(metavar="ADDRESS", help="Where the console li
 
 @app.command()
 def up(
-    dagster_port: DagsterPort = 3000, port: ConsolePort = 8000, host: Host = "127.0.0.1", as_json: AsJson = False
+    dagster_port: DagsterPort = 3000,
+    port: ConsolePort = 8000,
+    host: Host = "127.0.0.1",
+    in_container: Annotated[
+        bool, typer.Option("--in-container", help="Let Dagster's UI, which has no login, listen on every address.")
+    ] = False,
+    as_json: AsJson = False,
 ) -> None:
     """Run the console and Dagster, which scans and rediscovers by itself, until Ctrl-C."""
     with open_project() as project:
         if not project.connections():
             warn("No warehouse is connected yet. Add one in the console, or with `weirkeep connect NAME URL`.")
-        _run_both(project, host, port, dagster_port, as_json=as_json)
+        if in_container:
+            warn(f"Whoever reaches port {dagster_port} is an administrator. Publish it on the host's 127.0.0.1 only.")
+        _run_both(project, host, port, dagster_port, as_json=as_json, in_container=in_container)
+
+
+@app.command()
+def worker(
+    slots: Annotated[int, typer.Option(min=1, max=256, metavar="N", help="How many runs it takes at once.")] = 2,
+    name: Annotated[str | None, typer.Option(metavar="TEXT", help="Shown with the host's.  [default: its pid]")] = None,
+) -> None:
+    """Run scans and playbooks for a `weirkeep up` that has the same WEIRKEEP_REDIS_URL, until Ctrl-C."""
+    from weirkeep.app.supervisor import become_worker
+
+    with open_project() as project:
+        become_worker(project, COMMAND_LINE, name, slots)
 
 
 @app.command()
@@ -74,7 +94,16 @@ def demo(
             _run_both(project, "127.0.0.1", port, dagster_port, as_json=False, err=as_json)
 
 
-def _run_both(project: "Project", host: str, port: int, dagster_port: int, *, as_json: bool, err: bool = False) -> None:
+def _run_both(
+    project: "Project",
+    host: str,
+    port: int,
+    dagster_port: int,
+    *,
+    as_json: bool,
+    err: bool = False,
+    in_container: bool = False,
+) -> None:
     from weirkeep.app.supervisor import only_daemon, require_free_port, run_dagster
 
     # First, since a second `up` would otherwise be told only that its ports are taken.
@@ -89,7 +118,7 @@ def _run_both(project: "Project", host: str, port: int, dagster_port: int, *, as
                 print_json({**addresses, "dagster": url, "log": str(home.log)})
 
         project.reporter.notice("Starting Dagster.")
-        run_dagster(project, COMMAND_LINE, dagster_port, announce)
+        run_dagster(project, COMMAND_LINE, dagster_port, announce, "0.0.0.0" if in_container else "127.0.0.1")
 
 
 @contextmanager

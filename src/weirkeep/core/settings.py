@@ -42,6 +42,13 @@ class ScanSettings(Section):
     keep_signals_days: int = Field(7, ge=1, le=3660)
 
 
+class WorkerSettings(Section):
+    """These count only with WEIRKEEP_REDIS_URL."""
+
+    warehouse_connections: int = Field(8, ge=1, le=256)
+    tables_per_part: int = Field(500, ge=1)
+
+
 class DiscoverySettings(Section):
     daily_at_hour: int = Field(5, ge=0, le=23)
 
@@ -49,6 +56,7 @@ class DiscoverySettings(Section):
 class Settings(Section):
     model: ModelSettings = Field(default_factory=ModelSettings)
     scan: ScanSettings = Field(default_factory=ScanSettings)
+    workers: WorkerSettings = Field(default_factory=WorkerSettings)
     discovery: DiscoverySettings = Field(default_factory=DiscoverySettings)
     lineage: LineageSettings = Field(default_factory=LineageSettings)
     checks: tuple[Declaration, ...] = ()

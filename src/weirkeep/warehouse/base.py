@@ -10,6 +10,7 @@ from sqlglot import ErrorLevel, UnsupportedError, exp
 
 from weirkeep.core.refs import TableName
 from weirkeep.core.settings import ScanSettings
+from weirkeep.store.seats import Seats
 from weirkeep.warehouse import trees
 from weirkeep.warehouse.address import FILE_ENGINES, Address
 from weirkeep.warehouse.errors import QueryError
@@ -78,6 +79,9 @@ class Warehouse(ABC):
 
     def __exit__(self, *_: object) -> None:
         self._pool.close()
+
+    def share_connections(self, seats: Seats) -> None:
+        self._pool.seats = seats
 
     @abstractmethod
     def _connect(self) -> Any: ...

@@ -5,6 +5,7 @@ from contextlib import contextmanager, suppress
 from threading import Condition
 from typing import Any
 
+from weirkeep.store.seats import Seats
 from weirkeep.warehouse.errors import QueryError, UnreachableError
 
 
@@ -16,6 +17,8 @@ class Pool:
         self._busy = 0
         self._refusal: UnreachableError | None = None
         self._changed = Condition()
+        # With these, each connection takes one until the pool is closed.
+        self.seats: Seats | None = None
 
     @contextmanager
     def connection(self) -> Iterator[Any]:
@@ -34,6 +37,8 @@ class Pool:
     def close(self) -> None:
         while self._idle:
             _close(self._idle.pop())
+        if self.seats:
+            self.seats.release()
 
     def _take(self) -> Any:
         while True:
@@ -44,13 +49,22 @@ class Pool:
                 self._busy += 1
                 if self._idle:
                     return self._idle.pop()
+                wanted = self._busy
             try:
+                self._be_seated(wanted)
                 return self._open()
             except UnreachableError as refusal:
                 self._shrink(refusal)
             except BaseException:
                 self._give_back(None)
                 raise
+
+    def _be_seated(self, wanted: int) -> None:
+        if self.seats and not self.seats.hold(wanted):
+            raise UnreachableError(
+                f"All {self.seats.count} connections to the warehouse stayed in use for {self.seats.wait_seconds:g} s.",
+                "Try again, or raise workers.warehouse_connections.",
+            )
 
     def _shrink(self, refusal: UnreachableError) -> None:
         """A role may be allowed fewer connections than we want. With none at all, each table need not find that out."""

@@ -15,6 +15,8 @@ from weirkeep.core.errors import UnavailableError
 
 Database = sqlite3.Connection
 TABLES, WRITES = f"{OWN_TABLES}_tables", f"{OWN_TABLES}_writes"
+# In the storage folder, once several machines use it.
+SHARED_MARK = ".shared"
 _BUSY_SECONDS = 120
 _OWN = (
     f"{TABLES} (name TEXT PRIMARY KEY COLLATE NOCASE, short_name TEXT, columns TEXT, rows INTEGER, updated_at TEXT)",
@@ -43,7 +45,7 @@ def writing(path: Path, *, keep: bool = True) -> Iterator[Database]:
             path.parent.mkdir(parents=True, exist_ok=True)
         location = path if keep or path.exists() else ":memory:"
         with closing(sqlite3.connect(location, timeout=_BUSY_SECONDS, isolation_level=None)) as database:
-            _use_write_ahead_log(database)
+            _choose_journal(database, is_shared=(path.parents[1] / SHARED_MARK).exists())
             database.execute("BEGIN IMMEDIATE")
             for definition in _OWN:
                 database.execute(f"CREATE TABLE IF NOT EXISTS {definition}")
@@ -85,12 +87,13 @@ def bytes_used(database: Database) -> int:
     return (pages - free) * size
 
 
-def _use_write_ahead_log(database: Database) -> None:
-    """Readers then never wait. The switch ignores the busy timeout, so two first writers have to retry."""
+def _choose_journal(database: Database, *, is_shared: bool) -> None:
+    """With a write-ahead log readers never wait, but it needs memory that machines cannot share."""
+    # The switch ignores the busy timeout, so two first writers have to retry.
     deadline = time.monotonic() + _BUSY_SECONDS
     while True:
         try:
-            database.execute("PRAGMA journal_mode = WAL")
+            database.execute(f"PRAGMA journal_mode = {'DELETE' if is_shared else 'WAL'}")
             return
         except sqlite3.OperationalError as error:
             if "locked" not in str(error) or time.monotonic() > deadline:

@@ -36,7 +36,8 @@ class ProjectSurroundings:
     def file(self, path: str) -> Path:
         """With links followed, so that one cannot lead out of a shared folder."""
         found = self._real(path)
-        if found.is_relative_to(self._real(".weirkeep")):
+        own = (".weirkeep", self.project.state_folder, self.project.storage_folder)
+        if any(found.is_relative_to(self._real(str(folder))) for folder in own):
             raise ForbiddenError(f"{path} is part of Weirkeep's own state.", "Name another file.")
         shared = map(self._real, self.project.settings.network.shared_folders)
         if not self.is_trusted and not any(map(found.is_relative_to, shared)):

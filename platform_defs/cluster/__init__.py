@@ -1,0 +1,1 @@
+"""Runs on Celery workers. Only a project with WEIRKEEP_REDIS_URL imports this."""

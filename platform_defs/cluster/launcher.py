@@ -1,0 +1,64 @@
+"""dagster-celery's launcher, made to notice a lost worker and to stop a run cleanly."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any, Self
+
+import dagster as dg
+from dagster._core.launcher import CheckRunHealthResult, LaunchRunContext, WorkerStatus
+from dagster_celery.launcher import CeleryRunLauncher
+
+from platform_defs.cluster.queueing import CONFIG, QUEUE, broker, run_lease
+from weirkeep.app.project import Project
+from weirkeep.store.leases import forget_lease, is_held
+
+# These talk to Dagster's webserver, which workers cannot reach.
+LOCAL_JOBS = ("reload_table_catalog", "reload_playbooks")
+
+
+class WorkerLauncher(CeleryRunLauncher):
+    @classmethod
+    def config_type(cls) -> Any:
+        """Empty, since Dagster's UI shows it and the URL may hold a password."""
+        return {}
+
+    @classmethod
+    def from_config_value(cls, inst_data: Any, config_value: Mapping[str, Any]) -> Self:
+        return cls(QUEUE, broker(), config_source=CONFIG, inst_data=inst_data)
+
+    @cached_property
+    def _local(self) -> dg.DefaultRunLauncher:
+        launcher = dg.DefaultRunLauncher()
+        launcher.register_instance(self._instance)
+        return launcher
+
+    @cached_property
+    def _project(self) -> Project:
+        return Project.here()
+
+    def launch_run(self, context: LaunchRunContext) -> None:
+        if context.dagster_run.job_name in LOCAL_JOBS:
+            self._local.launch_run(context)
+        else:
+            super().launch_run(context)
+
+    def terminate(self, run_id: str) -> bool:
+        """A worker watches its run's status."""
+        run = self._instance.get_run_by_id(run_id)
+        if run is None or run.is_finished:
+            return False
+        if run.job_name in LOCAL_JOBS:
+            return bool(self._local.terminate(run_id))
+        self._instance.report_run_canceling(run)
+        return True
+
+    def check_run_worker_health(self, run: dg.DagsterRun) -> CheckRunHealthResult:
+        store, name = self._project.store, run_lease(run.run_id)
+        with store.read() as transaction:
+            if run.job_name in LOCAL_JOBS or is_held(transaction, name, self._project.clock()):
+                return CheckRunHealthResult(WorkerStatus.RUNNING)
+        forget_lease(store, name)
+        return CheckRunHealthResult(WorkerStatus.FAILED, "Its worker has died, or has lost PostgreSQL for a minute.")
+
+    def get_run_worker_debug_info(self, run: dg.DagsterRun, include_container_logs: bool | None = True) -> None:
+        return None

@@ -1,0 +1,80 @@
+"""What `weirkeep worker` becomes: `python -m platform_defs.cluster.worker NAME SLOTS`."""
+
+import gc
+import sys
+from importlib import import_module
+from typing import Any
+
+from celery import bootsteps, signals
+from celery.exceptions import WorkerTerminate
+from celery.worker import state
+from dagster_celery.tasks import create_execute_job_task
+
+from platform_defs.cluster.queueing import PART_TASK, QUEUE, celery_app
+from platform_defs.cluster.tasks import WatchedRun, log, take_part
+from weirkeep.app.cluster import BEAT_SECONDS, Roster, Worker
+from weirkeep.app.project import Project
+from weirkeep.core.errors import ConflictError, UnavailableError
+
+# Imported once, here, so that each run starts as a fork that has them.
+_PRELOADED = (
+    "platform_defs.definitions",
+    "platform_defs.playbooks.definitions",
+    "dagster_postgres",
+    "weirkeep.warehouse.engines",
+)
+_REFUSED = 2
+
+
+def work(name: str, slots: int) -> int:
+    app, roster = celery_app(), Roster(Project.here())
+    create_execute_job_task(app, base=WatchedRun, shared=False)
+    app.task(name=PART_TASK)(take_part)
+
+    def beat() -> None:
+        parts = sum(request.name == PART_TASK for request in state.active_requests)
+        try:
+            roster.announce(Worker(name, slots - parts))
+        except UnavailableError as error:
+            log.warning("%s", error)
+        except ConflictError as error:
+            log.error("%s", error)
+            roster.withdraw(name)
+            raise WorkerTerminate(_REFUSED) from None
+
+    class Announcing(bootsteps.StartStopStep):  # type: ignore[misc]
+        """On the consumer's timer, so a worker counts only while it is taking tasks."""
+
+        requires = ("celery.worker.consumer.tasks:Tasks",)
+        beats: Any = None
+
+        def start(self, consumer: Any) -> None:
+            beat()
+            self.beats = consumer.timer.call_repeatedly(BEAT_SECONDS, beat)
+
+        def stop(self, _: Any) -> None:
+            if self.beats:
+                self.beats.cancel()
+            roster.withdraw(name)
+
+    app.steps["consumer"].add(Announcing)
+    signals.worker_shutting_down.connect(lambda **_: roster.withdraw(name), weak=False)
+    for module in _PRELOADED:
+        import_module(module)
+    gc.freeze()
+    worker = app.Worker(
+        hostname=name,
+        concurrency=slots,
+        queues=[QUEUE],
+        loglevel="INFO",
+        quiet=True,
+        without_gossip=True,
+        without_mingle=True,
+        without_heartbeat=True,
+    )
+    worker.start()
+    return int(worker.exitcode or 0)
+
+
+if __name__ == "__main__":
+    sys.exit(work(sys.argv[1], int(sys.argv[2])))
