@@ -13,6 +13,7 @@ from weirkeep.core.actors import Actor
 from weirkeep.core.clock import Clock, system_clock
 from weirkeep.core.errors import InvalidInputError
 from weirkeep.core.refs import Ref
+from weirkeep.core.settings import Settings
 from weirkeep.files.settings_file import load_settings
 from weirkeep.runtime.audit import Entry, record
 from weirkeep.store.database import Store, Transaction
@@ -36,6 +37,10 @@ class Reporter:
         return nullcontext(lambda _: None)
 
 
+def project_folder() -> Path:
+    return Path(os.environ.get("WEIRKEEP_PROJECT") or ".").expanduser()
+
+
 class Project:
     def __init__(
         self,
@@ -43,19 +48,20 @@ class Project:
         environ: Mapping[str, str] = os.environ,
         clock: Clock = system_clock,
         reporter: Reporter | None = None,
+        settings: Settings | None = None,
     ) -> None:
-        """Reads the settings. The state is opened, and made if need be, on first use."""
+        """Reads the settings, unless they are given. The state is opened, and made if need be, on first use."""
         self.root = root.absolute()
         self.environ = environ
         self.clock = clock
         self.reporter = reporter or Reporter()
         if self.root.exists() and not self.root.is_dir():
             raise InvalidInputError(f"The project {self.root} is not a folder.", "Set WEIRKEEP_PROJECT to a folder.")
-        self.settings = load_settings(self.root, environ)
+        self.settings = settings or load_settings(self.root, environ)
 
     @classmethod
     def here(cls, reporter: Reporter | None = None) -> Self:
-        return cls(Path(os.environ.get("WEIRKEEP_PROJECT") or ".").expanduser(), reporter=reporter)
+        return cls(project_folder(), reporter=reporter)
 
     def with_fresh_settings(self) -> Self:
         """For a process that outlives a change to them. The two share their state, so only one is to be closed."""
