@@ -163,6 +163,7 @@ def test_what_was_never_or_no_longer_checked_is_not_shown_as_healthy(lite, watch
 def test_only_tables_that_are_due_are_scanned(lite, watcher, make, clock):
     def scanned():
         batch = scanning.collect_signals(watcher.project, COMMAND_LINE, "wh", only_due=True)
+        scanning.evaluate_signals(watcher.project, COMMAND_LINE, "wh")
         return [monitor.name.table for monitor in batch.monitors]
 
     make(lite, "fct_a", "fct_b")

@@ -10,10 +10,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from tests.support.receiver import Receiver
 from tests.support.served import break_shop, fill_shop, served
 from tests.support.servers import free_port
-from weirkeep.app.events import Follower
 from weirkeep.app.project import Project
-from weirkeep.core.actors import COMMAND_LINE
-from weirkeep.core.refs import WHOLE_PROJECT
 
 SAME_AS = {
     "/connections": "connection list",
@@ -180,21 +177,6 @@ for command in ("deltas wh", "incident ack 1", "reject 1"):
     resuming = f"/api/v1/events?after={events[0]['position']}"
     with broken.socket(resuming, Authorization=f"Bearer {broken.token('viewer')}") as socket:
         assert json.loads(socket.recv(20)) == events[1]
-
-
-def test_an_event_that_is_committed_late_is_not_missed(watcher_with, postgres):
-    project = watcher_with(WEIRKEEP_DATABASE_URL=postgres.url(postgres.new_database())).project
-    follower = Follower(project)
-
-    def heard():
-        return [event["event"] for event in follower.poll(project, COMMAND_LINE)]
-
-    with project.store.write() as slow:
-        project.audit(slow, COMMAND_LINE, "incident.slow", WHOLE_PROJECT, "")
-        with project.store.write() as quick:
-            project.audit(quick, COMMAND_LINE, "incident.quick", WHOLE_PROJECT, "")
-        assert heard() == ["incident.quick"]
-    assert (heard(), heard()) == (["incident.slow"], [])
 
 
 def test_prometheus_reads_the_metrics(shared):

@@ -8,11 +8,9 @@ from typing_extensions import TypedDict
 from weirkeep.app.documents.monitoring import time_json
 from weirkeep.app.project import Project
 from weirkeep.core.actors import Access, Actor, require
-from weirkeep.runtime.audit import Entry, entries_at, latest_position, positions_after
+from weirkeep.runtime.audit import Entry, entries_after, latest_position
 
 _TOPICS = ("discovery", "incident", "proposal", "override", "connection", "connector", "table", "run", "execution")
-# In PostgreSQL an entry can be committed after one with a higher number.
-_LOOK_BACK = 2000
 _AT_A_TIME = 500
 
 
@@ -32,18 +30,13 @@ class Follower:
     def __init__(self, project: Project, after: int | None = None) -> None:
         with project.store.read() as transaction:
             latest = latest_position(transaction)
-            self.position = latest if after is None else min(after, latest)
-            self._look_back = _LOOK_BACK if transaction.dialect.name == "postgresql" else 0
-            self._seen = set(positions_after(transaction, self.position - self._look_back, self._look_back))
-        self._seen = {position for position in self._seen if position <= self.position}
+        self.position = latest if after is None else min(after, latest)
 
     def poll(self, project: Project, actor: Actor) -> list[EventJson]:
         require(actor, Access.VIEWER, "follow events")
-        floor = self.position - self._look_back
         with project.store.read() as transaction:
-            present = set(positions_after(transaction, floor, self._look_back + _AT_A_TIME))
-            new = entries_at(transaction, present - self._seen)
-        self._seen, self.position = present, max([self.position, *present])
+            new = entries_after(transaction, self.position, _AT_A_TIME)
+        self.position = new[-1][0] if new else self.position
         return [_event(position, entry) for position, entry in new if entry.action.partition(".")[0] in _TOPICS]
 
 

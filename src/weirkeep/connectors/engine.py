@@ -11,6 +11,7 @@ from weirkeep.connectors.mapping import Mapper
 from weirkeep.connectors.observation import Observation, shape_of
 from weirkeep.core.errors import ForbiddenError, WeirkeepError
 from weirkeep.core.wording import counted, listed, one_line
+from weirkeep.store.interruptions import raise_interruption
 
 _SHAPE_SAMPLE = 200
 _MOST_QUOTED = 300
@@ -53,6 +54,7 @@ def results_of(call: Call, seen: Observation, signer: Signer) -> Generator[list[
 
 def explained(error: WeirkeepError, seen: Observation, redact: Callable[[str], str] = str) -> WeirkeepError:
     """Notes the failure, and gives the error for the caller: with its subject, and without any secret."""
+    raise_interruption(error)
     seen.fault, seen.error = fault_of(error), redact(error.cause)[:1000]
     when = f" after {counted(seen.count, 'record')}" if seen.count else ""
     cause = f"{seen.connector}.{seen.endpoint} failed{when}. {redact(error.cause)}"

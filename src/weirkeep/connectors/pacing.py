@@ -10,7 +10,7 @@ from weirkeep.connectors.definition.connection import RateLimit
 from weirkeep.connectors.errors import CallError, Fault
 from weirkeep.core.clock import Clock
 from weirkeep.core.wording import counted, duration
-from weirkeep.store.database import Store, Transaction, dialect_insert
+from weirkeep.store.database import Store, Transaction
 from weirkeep.store.tables.connectors import connector_usage as table
 
 LONGEST_WAIT_SECONDS = 300
@@ -38,7 +38,7 @@ class Pacer:
             return 0
         today, rate = self.clock().date().isoformat(), self.limit.requests_per_second
         with self.store.write() as transaction:
-            row = _locked_row(transaction, self.connector, today)
+            row = _row_of(transaction, self.connector, today)
             used, now = row.requests if row.day == today else 0, time.time()
             if self.limit.daily_limit and used >= self.limit.daily_limit:
                 cause = f"Its daily limit of {counted(self.limit.daily_limit, 'request')} is used up."
@@ -57,7 +57,7 @@ class Pacer:
             return earliest
         # A row of its own, under a name that no connector can have, holds the time at which the burst is whole again.
         name, burst = f"{self.connector} hourly", limit // 10
-        gap, rested_at = 3600 / (limit - burst + 1), float(_locked_row(transaction, name, today).next_at)
+        gap, rested_at = 3600 / (limit - burst + 1), float(_row_of(transaction, name, today).next_at)
         turn = max(earliest, rested_at - (burst - 1) * gap)
         transaction.execute(table.update().filter_by(connector=name).values(next_at=max(turn, rested_at) + gap))
         return turn
@@ -71,10 +71,8 @@ class Pacer:
                 transaction.execute(later.values(next_at=until))
 
 
-def _locked_row(transaction: Transaction, name: str, today: str) -> Row[Any]:
-    if row := transaction.execute(table.select().filter_by(connector=name).with_for_update()).first():
+def _row_of(transaction: Transaction, name: str, today: str) -> Row[Any]:
+    if row := transaction.execute(table.select().filter_by(connector=name)).first():
         return row
-    first = dialect_insert(transaction, table).values(connector=name, next_at=0, day=today, requests=0)
-    # Of two first callers on PostgreSQL, the second waits here for the row.
-    locking = first.on_conflict_do_update(index_elements=["connector"], set_={"connector": name})
-    return transaction.execute(locking.returning(table)).one()
+    first = table.insert().values(connector=name, next_at=0, day=today, requests=0)
+    return transaction.execute(first.returning(table)).one()

@@ -15,6 +15,7 @@ from weirkeep.monitoring.probes.survey import Progress, Survey, refuse_blank_cat
 from weirkeep.monitoring.reading import READING_SIGNAL, STRUCTURE_SIGNAL, Reading
 from weirkeep.runtime.signals import POSTED, forget_signals, store_signals
 from weirkeep.store.database import Transaction
+from weirkeep.store.interruptions import raise_interruption
 from weirkeep.warehouse.base import Warehouse
 from weirkeep.warehouse.errors import QueryError, QueryTimeoutError, UnreachableError
 from weirkeep.warehouse.structure import Table
@@ -47,7 +48,7 @@ def collect(
 ) -> Batch:
     """Probes `monitors`, which are some of the `watched`. A warehouse that cannot be asked is also a signal."""
     batch_id = new_id("batch")
-    scanned = [replace(monitor, batch_id=batch_id, scanned_at=now, due_now=False) for monitor in monitors]
+    scanned = [replace(monitor, batch_id=batch_id, due_now=False) for monitor in monitors]
     try:
         with open_warehouse() as warehouse:
             survey = Survey.take(warehouse, connection, now)
@@ -58,6 +59,7 @@ def collect(
             readings = take_readings(survey, present, full=full, on_progress=on_progress)
             return _with_columns(survey, _batch(survey, batch_id, scanned, readings, actor), actor, full=full)
     except WeirkeepError as error:
+        raise_interruption(error)
         outage = {"error": str(error), "unreachable": True}
         return Batch(batch_id, now, scanned, [Signal(STRUCTURE_SIGNAL, m.ref, now, outage, actor) for m in scanned], {})
 
@@ -110,11 +112,11 @@ def _with_columns(survey: Survey, batch: Batch, actor: str, *, full: bool) -> Ba
 def store_batch(
     transaction: Transaction, connection: Connection, batch: Batch, watched: Sequence[Monitor], keep: timedelta
 ) -> None:
-    """The watermarks move in the same transaction as the signals that they stand for."""
+    """What a monitor has read moves with the signals. It counts as scanned only once those have been judged."""
     store_signals(transaction, connection.ref, batch.id, batch.signals)
     save_loads(transaction, batch.loads, moving={m.id for m in batch.monitors if m.memory.timestamps_move})
     save_points(transaction, batch.points)
-    progress = {"batch_id": batch.id, "scanned_at": batch.taken_at, "due_now": False}
+    progress = {"batch_id": batch.id, "due_now": False}
     change_monitors(transaction, {m.id: {**progress, "memory": m.memory.to_json()} for m in batch.monitors})
     in_use = {monitor.batch_id for monitor in watched if monitor.batch_id}
     forget_signals(transaction, connection.ref, before=batch.taken_at - keep, keeping_batches={*in_use, POSTED})

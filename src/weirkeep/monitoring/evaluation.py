@@ -10,7 +10,7 @@ from weirkeep.core.refs import Ref, RefKind
 from weirkeep.monitoring.history import trim_column_history
 from weirkeep.monitoring.learning import relearn
 from weirkeep.monitoring.marks import StoredMark, load_marks
-from weirkeep.monitoring.monitor import COLUMNS, FRESHNESS, SCHEMA, VOLUME, Monitor, change_monitors
+from weirkeep.monitoring.monitor import COLUMNS, FRESHNESS, SCHEMA, VOLUME, Monitor, change_monitors, note_scanned
 from weirkeep.monitoring.sentinels.case import Case
 from weirkeep.monitoring.sentinels.freshness import judge_freshness
 from weirkeep.monitoring.sentinels.schema import judge_schema
@@ -68,7 +68,8 @@ def evaluate_and_record(
         monitors = [relearned.get(monitor.id, monitor) for monitor in monitors]
         renewed = _relearn_columns(transaction, monitors, signals, marks)
     findings = [*evaluate([renewed.get(monitor.id, monitor) for monitor in monitors], signals, marks), *on_measures]
-    tables = {monitor.name for monitor in monitors}
+    tables, seen_at = {monitor.name for monitor in monitors}, {signal.source: signal.occurred_at for signal in signals}
+    newly_scanned = {m.id: at for m in monitors if (at := seen_at.get(m.ref)) and at != m.scanned_at}
 
     def covers(subject: Ref) -> bool:
         return subject.kind is RefKind.MEASURE or subject.table_name in tables
@@ -77,6 +78,7 @@ def evaluate_and_record(
         change_monitors(transaction, {monitor.id: {"learned": monitor.learned} for monitor in relearned.values()})
         change_monitors(transaction, {m.id: {"column_norms": m.column_norms} for m in renewed.values()})
         trim_column_history(transaction, list(renewed), now.date())
+        note_scanned(transaction, newly_scanned)
         record_findings(transaction, connection.ref, findings, covers=covers, actor=actor, now=now)
     return findings
 

@@ -20,6 +20,7 @@ from weirkeep.store.database import Transaction, count_rows, insert, update_by_i
 from weirkeep.store.tables import monitors
 from weirkeep.warehouse.structure import Table
 
+_IDS_AT_ONCE = 5000
 CHECKS = SCHEMA, FRESHNESS, VOLUME, COLUMNS = "schema", "freshness", "volume", "columns"
 _MOST_NAMED_IN_SQL = 500
 
@@ -162,6 +163,15 @@ def add_monitors(transaction: Transaction, connection: Connection, rows: Sequenc
         namesake = retired.filter_by(schema_name=sa.bindparam("schema"), table_name=sa.bindparam("table"))
         transaction.execute(namesake, [{"schema": row["schema_name"], "table": row["table_name"]} for row in rows])
     insert(transaction, monitors, [{"connection_id": connection.id, **row} for row in rows])
+
+
+def note_scanned(transaction: Transaction, times: Mapping[int, datetime]) -> None:
+    """By monitor id. A scan gives all the same time, so a few statements do."""
+    for moment in set(times.values()):
+        ids = [monitor_id for monitor_id, own in times.items() if own == moment]
+        for start in range(0, len(ids), _IDS_AT_ONCE):
+            chosen = monitors.c.id.in_(ids[start : start + _IDS_AT_ONCE])
+            transaction.execute(monitors.update().where(chosen).values(scanned_at=moment))
 
 
 def change_monitors(transaction: Transaction, changes: Mapping[int, Mapping[str, Any]]) -> None:

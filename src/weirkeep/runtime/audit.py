@@ -1,6 +1,6 @@
 """The append-only record of who did what, and on which evidence. An incident's timeline is its part of this log."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
@@ -53,14 +53,10 @@ def latest_position(transaction: Transaction) -> int:
     return transaction.scalar(sa.select(sa.func.max(audit_log.c.id))) or 0
 
 
-def positions_after(transaction: Transaction, position: int, limit: int) -> Sequence[int]:
-    later = sa.select(audit_log.c.id).where(audit_log.c.id > position)
-    return transaction.scalars(later.order_by(audit_log.c.id).limit(limit)).all()
-
-
-def entries_at(transaction: Transaction, positions: Collection[int]) -> list[tuple[int, Entry]]:
-    query = audit_log.select().where(audit_log.c.id.in_(positions)).order_by(audit_log.c.id)
-    return [(row.id, _entry(row)) for row in transaction.execute(query)] if positions else []
+def entries_after(transaction: Transaction, position: int, limit: int) -> list[tuple[int, Entry]]:
+    """Writers take turns, so no entry can still appear behind one that has been read."""
+    query = audit_log.select().where(audit_log.c.id > position).order_by(audit_log.c.id).limit(limit)
+    return [(row.id, _entry(row)) for row in transaction.execute(query)]
 
 
 def _newest(subject: Ref | None, action: str) -> sa.Select[Any]:

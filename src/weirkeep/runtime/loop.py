@@ -25,6 +25,7 @@ from weirkeep.llm.messages import (
 )
 from weirkeep.runtime.roles import ActionLevel
 from weirkeep.runtime.tools import ToolRegistry, problems
+from weirkeep.store.interruptions import raise_interruption
 
 log = logging.getLogger(__name__)
 Answer = TypeVar("Answer", bound=BaseModel)
@@ -101,6 +102,7 @@ def _result(agent: Agent[Answer], call: ToolCall) -> str:
     try:
         return agent.tools.call(call.name, call.arguments, agent.level).model_dump_json()
     except WeirkeepError as error:
+        raise_interruption(error)
         return _error(str(error))
     except Exception as error:
         log.debug("The tool %s failed.", call.name, exc_info=True)

@@ -1,11 +1,12 @@
 """Applies approved proposals, verifies them, and rolls them back. Each step is stored, so a crash only delays it."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import NamedTuple, Protocol
 
-from weirkeep.core.errors import ConflictError, ForbiddenError, InvalidInputError, NotFoundError
+from weirkeep.core.errors import ConflictError, ForbiddenError, InvalidInputError, NotFoundError, UnavailableError
 from weirkeep.core.records import Json
 from weirkeep.core.refs import Ref
 from weirkeep.runtime.overrides import Override, add_override, end_override, load_overrides
@@ -39,7 +40,10 @@ class Remedy(Protocol):
         """Returns what `undo` will need. Refuses if what it would change is no longer as it was when proposed."""
 
     def objection(self, transaction: Transaction, proposal: Proposal) -> str | None:
-        """After the target has been checked again: why the change did not work, if it did not."""
+        """After the target has been checked again: why the change did not work, if it did not.
+
+        Raises `UnavailableError` if that cannot be told now.
+        """
 
     def in_force(self, transaction: Transaction, override: Override) -> bool:
         """False once a person has changed the same thing, since theirs is the last word."""
@@ -80,11 +84,16 @@ class Recovery:
             return
         self.check_again([override.proposal.target for override in applied])
         # Apart from the writing, since a remedy may have to ask the outside world.
+        verdicts = []
         with self.lease.store.read() as transaction:
-            objections = [self.remedies[o.proposal.kind].objection(transaction, o.proposal) for o in applied]
+            for override in applied:
+                # An outage says nothing against what a person has approved. It stays applied, and is verified later.
+                with suppress(UnavailableError):
+                    remedy = self.remedies[override.proposal.kind]
+                    verdicts.append((override, remedy.objection(transaction, override.proposal)))
         undone = []
         with self.lease.write() as transaction:
-            for override, objection in zip(applied, objections, strict=True):
+            for override, objection in verdicts:
                 proposal = override.proposal
                 if objection:
                     why = f"Rolled back, as checking again did not bear it out. {objection}"

@@ -22,6 +22,10 @@ def store_signals(transaction: Transaction, scope: Ref, batch_id: str, batch: Se
     insert(transaction, signals, rows)
 
 
+def has_signal(transaction: Transaction, batch_id: str, signal: Signal) -> bool:
+    return transaction.scalar(sa.select(signals.c.position).filter_by(batch_id=batch_id, id=signal.id)) is not None
+
+
 def load_batch(transaction: Transaction, batch_id: str, since: datetime | None = None) -> list[Signal]:
     query = signals.select().where(signals.c.batch_id == batch_id).order_by(signals.c.position)
     rows = transaction.execute(query.where(signals.c.occurred_at >= since) if since else query)

@@ -14,9 +14,27 @@ import sqlalchemy as sa
 from weirkeep.core.errors import InvalidInputError, UnavailableError
 from weirkeep.core.paging import Window
 from weirkeep.store import versions
+from weirkeep.store.interruptions import OutageError
 
 Transaction = sa.Connection
 _BUSY_SECONDS = 60
+# A writer that is silent for this long is cut off, before the others' leases run out for want of renewal.
+STALLED_SECONDS = 30
+_WRITERS_LOCK = 0x57454952
+_READ = {"sqlite": "BEGIN", "postgresql": "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"}
+_WRITE = {
+    # SQLite fails at once, without waiting, when a transaction that has read then finds another writer.
+    "sqlite": "BEGIN IMMEDIATE",
+    "postgresql": "SET TRANSACTION ISOLATION LEVEL READ COMMITTED; "
+    f"SET LOCAL lock_timeout = '{_BUSY_SECONDS}s'; "
+    f"SET LOCAL idle_in_transaction_session_timeout = '{STALLED_SECONDS}s'; "
+    f"SELECT pg_advisory_xact_lock({_WRITERS_LOCK})",
+}
+_SQLITE_OUTAGES = ("SQLITE_BUSY", "SQLITE_LOCKED", "SQLITE_IOERR", "SQLITE_FULL", "SQLITE_CANTOPEN", "SQLITE_PROTOCOL")
+# The connection, a standby, a rollback, resources, a lock, a shutdown, the disk.
+_POSTGRES_OUTAGES = ("08", "25006", "25P03", "40", "53", "55P03", "57", "58")
+# Without these, a server that vanishes without a word is waited for through a quarter of an hour or more.
+_KEEPALIVES = {"keepalives_idle": 10, "keepalives_interval": 5, "keepalives_count": 4, "tcp_user_timeout": 30_000}
 _encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
 
 
@@ -47,20 +65,20 @@ class Store:
 
     @contextmanager
     def read(self) -> Iterator[Transaction]:
-        with self._transaction("BEGIN") as transaction:
+        """The state as it stood at one moment."""
+        with self._transaction(_READ) as transaction:
             yield transaction
 
     @contextmanager
     def write(self) -> Iterator[Transaction]:
-        # SQLite fails at once, without waiting, when a transaction that has read then finds another writer.
-        with self._transaction("BEGIN IMMEDIATE") as transaction:
+        """One writer at a time, on either engine: what it has read stays true, and ids appear in their order."""
+        with self._transaction(_WRITE) as transaction:
             yield transaction
 
     @contextmanager
-    def _transaction(self, sqlite_begin: str) -> Iterator[Transaction]:
+    def _transaction(self, begin: Mapping[str, str]) -> Iterator[Transaction]:
         with self._explained(), self._engine.begin() as transaction:
-            if transaction.dialect.name == "sqlite":
-                transaction.exec_driver_sql(sqlite_begin)
+            transaction.exec_driver_sql(begin[self._engine.name])
             yield transaction
 
     @contextmanager
@@ -76,7 +94,8 @@ class Store:
                 if self._engine.name == "sqlite"
                 else "Check WEIRKEEP_DATABASE_URL, and that the server is running."
             )
-            raise UnavailableError(f"Weirkeep's state at {self.location} could not be used: {cause}.", fix) from None
+            kind = OutageError if _is_outage(error) else UnavailableError
+            raise kind(f"Weirkeep's state at {self.location} could not be used: {cause}.", fix) from None
 
     def _bring_up_to_date(self) -> None:
         with self.read() as transaction:
@@ -99,6 +118,15 @@ class Store:
                     if "locked" not in str(error.orig) or time.monotonic() > deadline:
                         raise
                 time.sleep(0.05)
+
+
+def _is_outage(error: sa.exc.DBAPIError) -> bool:
+    """As against the refusal of one statement, which would be refused again."""
+    if isinstance(error.orig, sqlite3.Error):
+        return getattr(error.orig, "sqlite_errorname", "").startswith(_SQLITE_OUTAGES)
+    if code := getattr(error.orig, "pgcode", None):
+        return bool(code.startswith(_POSTGRES_OUTAGES))
+    return error.connection_invalidated or isinstance(error, sa.exc.OperationalError)
 
 
 def upsert(transaction: Transaction, table: sa.Table, rows: Sequence[Mapping[str, Any]]) -> None:
@@ -185,5 +213,5 @@ def _postgres(text: str) -> sa.Engine:
         executemany_mode="values_plus_batch",
         pool_pre_ping=True,
         max_overflow=40,
-        connect_args={"connect_timeout": 10, "application_name": "weirkeep", "client_encoding": "UTF8"},
+        connect_args={"connect_timeout": 10, "application_name": "weirkeep", "client_encoding": "UTF8", **_KEEPALIVES},
     )

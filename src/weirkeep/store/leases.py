@@ -15,13 +15,14 @@ import sqlalchemy as sa
 from weirkeep.core.clock import Clock
 from weirkeep.core.errors import ConflictError, WeirkeepError
 from weirkeep.store.database import Store, Transaction, dialect_insert
+from weirkeep.store.interruptions import InterruptionError
 from weirkeep.store.tables import leases
 
 LIFETIME = timedelta(seconds=60)
 _POLL_SECONDS = 0.1
 
 
-class LeaseLostError(ConflictError):
+class LeaseLostError(InterruptionError, ConflictError):
     """Another process has taken over."""
 
 
@@ -70,12 +71,17 @@ def is_held(transaction: Transaction, name: str, now: datetime) -> bool:
     return bool(row and row.holder and row.expires_at > now and not _has_died(row.holder))
 
 
+def revoke(transaction: Transaction, name: str) -> None:
+    """Whoever holds it can write no more."""
+    transaction.execute(leases.update().where(leases.c.name == name).values(holder=None))
+
+
 def try_lease(store: Store, clock: Clock, name: str) -> Lease | None:
     with store.write() as transaction:
         now = clock()
         first = dialect_insert(transaction, leases).values(name=name, fence=0, expires_at=now)
         transaction.execute(first.on_conflict_do_nothing())
-        row = transaction.execute(leases.select().where(leases.c.name == name).with_for_update()).one()
+        row = transaction.execute(leases.select().where(leases.c.name == name)).one()
         if row.holder and row.expires_at > now and not _has_died(row.holder):
             return None
         taken = {"fence": row.fence + 1, "holder": f"{_machine()} {os.getpid()}", "expires_at": now + LIFETIME}

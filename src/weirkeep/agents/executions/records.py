@@ -151,9 +151,9 @@ def unfinished_executions(transaction: Transaction, **only: Any) -> list[Executi
     return find_executions(transaction, executions.c.status.in_([each.value for each in UNFINISHED]), **only)
 
 
-def get_execution(transaction: Transaction, given: str | int, *, lock: bool = False) -> Execution:
+def get_execution(transaction: Transaction, given: str | int) -> Execution:
     query = executions.select().filter_by(id=given if isinstance(given, int) else number_in(given, "exec"))
-    if not (row := transaction.execute(query.with_for_update() if lock else query).first()):
+    if not (row := transaction.execute(query).first()):
         raise NotFoundError(f"There is no execution {given}.", "`weirkeep execution list` shows them.")
     return _execution(row)
 

@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import NamedTuple
 
 from weirkeep.agents.executions.records import Execution
@@ -13,6 +12,7 @@ from weirkeep.app.agents.skills import playbooks_on_offer, skills_of
 from weirkeep.app.project import Project
 from weirkeep.core.actors import DAGSTER
 from weirkeep.core.errors import InvalidInputError, WeirkeepError
+from weirkeep.store.interruptions import raise_interruption
 
 # No playbook's id has a dot.
 _PREFIX = "agent."
@@ -64,12 +64,14 @@ def agent_jobs(project: Project, only: str | None = None) -> Iterator[AgentJob]:
     for agent in agents:
         is_meant = only is None or only.startswith(_job_name(agent.id, "")[:-6])
         if is_meant and agent.profile.is_active and not agent.reading.problems and _may_start(project, agent):
-            with suppress(WeirkeepError):
+            try:
                 with project.store.read() as transaction:
                     acting = owner_as_invoker(transaction, agent, DAGSTER.name)
                 plans = [skill.plan for skill in skills_of(project, acting) if skill.plan]
                 started = [plan for plan in plans if plan.schedule or plan.monitor or plan.on_incident]
                 yield from (AgentJob(_job_name(agent.id, plan.id), acting, plan) for plan in started)
+            except WeirkeepError as error:
+                raise_interruption(error)
 
 
 def agent_job(project: Project, name: str) -> AgentJob:

@@ -8,8 +8,8 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from weirkeep.app.connectors.library import SEMANTIC_TOOLS, connector_ref, open_connector, require_use
-from weirkeep.app.connectors.observing import record_call
+from weirkeep.app.connectors.library import SEMANTIC_TOOLS, open_connector, require_use
+from weirkeep.app.connectors.observing import record_call, record_write
 from weirkeep.app.connectors.surroundings import ProjectSurroundings, reach_of
 from weirkeep.app.project import Project
 from weirkeep.connectors.arguments import checked_arguments
@@ -123,9 +123,8 @@ def stream_connector(
         if (is_whole or (seen.fault and not is_ungranted)) and not is_apart:
             record_call(project, actor, loaded.connector, seen)
         if seen.requests and loaded.connector.writes(loaded.connector.endpoints[endpoint]):
-            with project.store.write() as transaction:
-                message = f"{endpoint}: {seen.error or ('done' if is_whole else 'interrupted')}"
-                project.audit(transaction, actor, "connector.wrote", connector_ref(loaded.id), message)
+            outcome = seen.error or ("done" if is_whole else "interrupted")
+            record_write(project, actor, loaded.id, f"{endpoint}: {outcome}")
     return CallSummary(
         count=seen.count, has_more=call.has_more, warnings=[signer.redact(each) for each in call.warnings]
     )

@@ -20,6 +20,7 @@ from weirkeep.core.refs import ALL_CONNECTORS, Ref
 from weirkeep.runtime.findings import current_findings, record_findings
 from weirkeep.runtime.roles import HEALTH
 from weirkeep.runtime.signals import forget_signals
+from weirkeep.store.interruptions import raise_interruption
 from weirkeep.store.leases import hold_lease
 
 _SAMPLE_SIZE = 50
@@ -110,5 +111,6 @@ def _probe(project: Project, actor: Actor, loaded: Loaded, endpoints: Sequence[s
             # The call has left its own signal.
             continue
         except WeirkeepError as error:
+            raise_interruption(error)
             unsent = Observation(connector=loaded.id, endpoint=name, probe=True, fault=Fault.OTHER, error=error.cause)
             record_call(project, actor, loaded.connector, unsent)

@@ -16,6 +16,7 @@ from weirkeep.app.outputs.tables import save_tables
 from weirkeep.core.errors import InvalidInputError, UnavailableError, WeirkeepError
 from weirkeep.core.records import new_id
 from weirkeep.core.wording import counted, one_line
+from weirkeep.store.interruptions import raise_interruption
 
 
 def route(step: StepContext, asked: Routing) -> Routed:
@@ -33,7 +34,8 @@ def route(step: StepContext, asked: Routing) -> Routed:
         try:
             deliveries[position] = router.deliver(each, f"{key}/{position}")
         except Exception as error:
-            # A step that was cancelled or taken over stops here.
+            raise_interruption(error)
+            # A step that was cancelled stops here.
             step.checkpoint()
             failures.append((f"Destination {position + 1} ({each.type})", _explained(error)))
     if failures:

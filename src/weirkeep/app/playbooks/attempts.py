@@ -15,6 +15,7 @@ from weirkeep.app.playbooks.progress import HaltError
 from weirkeep.core.errors import UnavailableError, WeirkeepError
 from weirkeep.runtime.roles import ActionLevel
 from weirkeep.runtime.tools import ToolRegistry
+from weirkeep.store.interruptions import raise_interruption
 
 log = logging.getLogger(__name__)
 _LOOK_EVERY_SECONDS = 0.25
@@ -41,6 +42,7 @@ def attempt(step: PlannedStep, context: StepContext, arguments: dict[str, Any], 
             outcome.append(error)
         done.set()
 
+    look()
     context.checkpoint = checkpoint
     Thread(target=work, name=f"step {step.name}", daemon=True).start()
     try:
@@ -70,6 +72,7 @@ def _called(step: PlannedStep, context: StepContext, arguments: dict[str, Any]) 
     except (WeirkeepError, HaltError):
         raise
     except Exception as error:
+        raise_interruption(error)
         log.debug("The action %s failed.", step.action, exc_info=True)
         if context.project.environ.get("WEIRKEEP_DEBUG"):
             raise

@@ -15,38 +15,50 @@ from weirkeep.agents.executions.watermarks import move_watermarks
 from weirkeep.app.journal.writing import add_summary, write_entry
 from weirkeep.app.links import console_path
 from weirkeep.app.outputs.notifying import notify
+from weirkeep.app.playbooks.gates import record_decision
 from weirkeep.app.playbooks.progress import Progress
 from weirkeep.core.wording import one_line
 from weirkeep.runtime.audit import Entry, record
 from weirkeep.runtime.proposals import Stage, get_proposal, move
 from weirkeep.store.database import Transaction
+from weirkeep.store.leases import revoke
 from weirkeep.store.tables.executions import executions
 
 _UNATTENDED = ("background", "scheduled", "monitor", "incident")
 
 
 def halt(progress: Progress, status: Status, message: str) -> None:
-    now = progress.project.clock()
     with progress.write() as transaction:
-        # Locked, so that a decision or a cancellation comes wholly before this or wholly after it.
-        current = get_execution(transaction, progress.execution.number, lock=True)
+        current = get_execution(transaction, progress.execution.number)
         if status is Status.WAITING:
             _wait(progress, transaction, current, message)
         if status is Status.WAITING and not current.cancel_asked:
             return
-        if status in (Status.CANCELLED, Status.WAITING):
-            status, message = Status.CANCELLED, message if status is Status.CANCELLED else "It was cancelled."
-            _withdraw(progress, transaction)
-        progress.change(transaction, status=status.value, message=one_line(message, 4000) or None, ended_at=now)
-        execution = progress.execution
-        if execution.moves_watermarks and status in (Status.SUCCEEDED, Status.SUPPRESSED) and not _has_lapsed(progress):
-            move_watermarks(transaction, execution, now)
-        if status is Status.SUPPRESSED:
-            forget_empty_polls(transaction, execution)
-        elif not execution.dry_run:
-            _tell(progress, transaction)
-            write_entry(progress, transaction)
-    add_summary(progress.project, execution)
+        if status is Status.WAITING:
+            status, message = Status.CANCELLED, "It was cancelled."
+        _end(progress, transaction, status, message)
+    add_summary(progress.project, progress.execution)
+
+
+def _end(progress: Progress, transaction: Transaction, status: Status, message: str) -> None:
+    now = progress.project.clock()
+    if status in (Status.CANCELLED, Status.FAILED):
+        _withdraw(progress, transaction, status)
+    # Only its caller ever takes up one that is called.
+    for called in unfinished_executions(transaction, parent_id=progress.execution.number):
+        revoke(transaction, called.lease_name)
+        own = Status.CANCELLED if status is Status.CANCELLED else Status.FAILED
+        why = f"{progress.execution.id}, which called it, ended first."
+        _end(Progress(progress.project, called, progress.lease), transaction, own, why)
+    progress.change(transaction, status=status.value, message=one_line(message, 4000) or None, ended_at=now)
+    execution = progress.execution
+    if execution.moves_watermarks and status in (Status.SUCCEEDED, Status.SUPPRESSED) and not _has_lapsed(progress):
+        move_watermarks(transaction, execution, now)
+    if status is Status.SUPPRESSED:
+        forget_empty_polls(transaction, execution)
+    elif not execution.dry_run:
+        _tell(progress, transaction)
+        write_entry(progress, transaction)
 
 
 def _has_lapsed(progress: Progress) -> bool:
@@ -73,12 +85,20 @@ def _is_held_up(transaction: Transaction, execution: Execution) -> bool:
     return any(each.status is Status.WAITING for each in unfinished_executions(transaction, parent_id=execution.number))
 
 
-def _withdraw(progress: Progress, transaction: Transaction) -> None:
+def _withdraw(progress: Progress, transaction: Transaction, status: Status) -> None:
+    """Ends the steps that are under way. After a failure an approval stands, so that a retry need not ask again."""
+    is_failed = status is Status.FAILED
     for state in load_steps(transaction, progress.execution).values():
-        if state.status in (StepStatus.RUNNING, StepStatus.WAITING):
-            progress.record(transaction, replace(state, status=StepStatus.CANCELLED, message="It was cancelled."))
-        if state.proposal_id and (proposal := get_proposal(transaction, state.proposal_id)).status is Stage.PROPOSED:
-            why = "Its execution was cancelled."
+        if state.status not in (StepStatus.RUNNING, StepStatus.WAITING):
+            continue
+        proposal = get_proposal(transaction, state.proposal_id) if state.proposal_id else None
+        if is_failed and proposal and proposal.status is Stage.VERIFIED:
+            record_decision(progress, transaction, state, proposal)
+            continue
+        message = "It was cut short." if is_failed else "It was cancelled."
+        progress.record(transaction, replace(state, status=StepStatus(status), message=message))
+        if proposal and proposal.status is Stage.PROPOSED:
+            why = "Its execution failed." if is_failed else "Its execution was cancelled."
             move(transaction, proposal, Stage.EXPIRED, proposal.actor, progress.project.clock(), why)
 
 

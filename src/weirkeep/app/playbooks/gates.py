@@ -21,6 +21,7 @@ from weirkeep.core.wording import clipped, listed, one_line
 from weirkeep.runtime.policy import approve_unattended, review
 from weirkeep.runtime.proposals import Draft, Proposal, Stage, add_proposal, get_proposal, move
 from weirkeep.store.database import Transaction
+from weirkeep.store.interruptions import raise_interruption
 
 KIND = "playbook_gate"
 _MOST_CELL_CHARACTERS = 500
@@ -39,11 +40,15 @@ def take_gate(progress: Progress, step: PlannedStep, gate: Gate) -> None:
             review(transaction, proposal, progress.project.settings.policy, progress.project.clock())
             proposal = get_proposal(transaction, proposal.id)
         if proposal.status is not Stage.PROPOSED:
-            status = _REFUSALS.get(proposal.status, StepStatus.SUCCEEDED)
-            output = {"approved": status is StepStatus.SUCCEEDED, "decided_by": proposal.decided_by}
-            progress.record(transaction, replace(state, status=status, message=proposal.outcome), output)
+            record_decision(progress, transaction, state, proposal)
             return
     raise HaltError(Status.WAITING, f"It waits for a decision on {proposal.id}: {proposal.summary}")
+
+
+def record_decision(progress: Progress, transaction: Transaction, state: StepState, proposal: Proposal) -> None:
+    status = _REFUSALS.get(proposal.status, StepStatus.SUCCEEDED)
+    output = {"approved": status is StepStatus.SUCCEEDED, "decided_by": proposal.decided_by}
+    progress.record(transaction, replace(state, status=status, message=proposal.outcome), output)
 
 
 def let_through(transaction: Transaction, proposal: Proposal, now: datetime) -> None:
@@ -60,6 +65,7 @@ def _open(progress: Progress, step: PlannedStep, gate: Gate, state: StepState) -
         prompt = one_line(expanded_text(gate.prompt, scope), 2000)
         preview = _preview(expanded(gate.preview, scope), gate.preview_limit)
     except WeirkeepError as error:
+        raise_interruption(error)
         return progress.save(replace(state, status=StepStatus.FAILED, message=str(error)))
     if execution.dry_run:
         passed = replace(state, status=StepStatus.SUCCEEDED, notes=[f"Would ask: {prompt}"])

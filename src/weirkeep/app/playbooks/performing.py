@@ -21,7 +21,7 @@ from weirkeep.app.playbooks.exposure import connectors_named, exposure_of_inputs
 from weirkeep.app.playbooks.progress import HaltError, Progress
 from weirkeep.core.errors import ForbiddenError, InvalidInputError, WeirkeepError
 from weirkeep.core.wording import clipped, counted
-from weirkeep.store.leases import LeaseLostError
+from weirkeep.store.interruptions import raise_interruption
 
 MOST_ITEMS = 10_000
 # A step that kills its process, as by taking all memory, is not started for ever.
@@ -46,7 +46,7 @@ class Performance:
         try:
             items = self._items(scope)
         except WeirkeepError as error:
-            self.progress.save(replace(state, status=StepStatus.FAILED, message=str(error)))
+            self._failed(state, error)
             return
         if items is None:
             self.progress.save(replace(state, status=StepStatus.SKIPPED))
@@ -99,7 +99,8 @@ class Performance:
             if (arguments := self._permitted(expanded(step.arguments, scope))) is None:
                 return progress.save(replace(state, status=StepStatus.WITHHELD, message="Its gate was not approved."))
             if state.attempts > step.retries + _MOST_INTERRUPTIONS:
-                raise WeirkeepError(f"Its process ended {state.attempts} times while it ran.", "Check the memory.")
+                cause = f"Its process ended {state.attempts} times while it ran, or lost the state."
+                raise WeirkeepError(cause, "Check the memory, and the database.")
         except WeirkeepError as error:
             return self._failed(state, error)
         # Going on after a called playbook's gate is no new attempt.
@@ -118,7 +119,8 @@ class Performance:
                         )
                 raise
             except WeirkeepError as error:
-                is_lasting = isinstance(error, InvalidInputError | ForbiddenError | LeaseLostError)
+                raise_interruption(error)
+                is_lasting = isinstance(error, InvalidInputError | ForbiddenError)
                 if is_lasting or (failures := failures + 1) > step.retries:
                     return self._failed(state, error)
                 state = replace(state, notes=[*state.notes, f"Attempt {state.attempts} failed: {error.cause}"])
@@ -134,8 +136,7 @@ class Performance:
         return {**arguments, "destinations": chats, "auto_enrich_graph": False} if chats else None
 
     def _failed(self, state: StepState, error: WeirkeepError) -> StepState:
-        if isinstance(error, LeaseLostError):
-            raise error
+        raise_interruption(error)
         return self.progress.save(replace(state, status=StepStatus.FAILED, message=str(error)))
 
     def _succeeded(self, state: StepState, context: StepContext, arguments: dict[str, Any], output: Any) -> StepState:

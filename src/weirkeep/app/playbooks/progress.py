@@ -18,6 +18,7 @@ from weirkeep.core.owners import PROJECT
 from weirkeep.core.wording import one_line
 from weirkeep.runtime.access.users import find_user
 from weirkeep.store.database import Transaction
+from weirkeep.store.interruptions import outlast
 from weirkeep.store.leases import Lease
 
 
@@ -106,13 +107,22 @@ class Progress(Stored):
         return state
 
     def save(self, state: StepState, output: Any = None, watermark: Any = None) -> StepState:
-        with self.write() as transaction:
-            return self.record(transaction, state, output, watermark)
+        """It waits for a state that is away, since work that is not stored has to be done again."""
+
+        def store() -> StepState:
+            with self.write() as transaction:
+                return self.record(transaction, state, output, watermark)
+
+        return outlast(store)
 
     def change(self, transaction: Transaction, **values: object) -> None:
         self.execution = change_execution(transaction, self.execution, **values)
 
     def stop_if_cancelled(self) -> None:
+        """Or if another process has taken over."""
+        outlast(self._look)
+
+    def _look(self) -> None:
         with self.project.store.read() as transaction:
             self.lease.check(transaction)
             if is_cancel_asked(transaction, self.execution):

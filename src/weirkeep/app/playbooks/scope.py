@@ -41,5 +41,5 @@ class GateScope(ResponseScope):
     def _queue(self, transaction: Transaction, proposal: Proposal) -> None:
         """With the decision itself, so that Dagster takes it up should this process end here."""
         for each in lineage_of(transaction, get_execution(transaction, proposal.target.path[0])):
-            if get_execution(transaction, each.number, lock=True).status is Status.WAITING:
+            if each.status is Status.WAITING:
                 change_execution(transaction, each, status=Status.QUEUED.value, message=None)

@@ -6,8 +6,6 @@ from datetime import datetime
 from itertools import takewhile
 from typing import Any
 
-import sqlalchemy as sa
-
 from weirkeep.agents.executions.exposure import Exposure
 from weirkeep.agents.executions.records import (
     Execution,
@@ -108,18 +106,14 @@ def run_now(project: Project, start: Start, on_step: OnStep | None = None) -> Ex
 
 def queue(project: Project, start: Start) -> Execution:
     """Stores it, for `advance` or for Dagster to take up. A poll that is left undone is given in place of a new one."""
-    try:
-        if start.lease_name is None:
-            with project.store.write() as transaction:
-                return _next(project, transaction, start)[0]
-        with project.store.read() as transaction:
-            if (latest := latest_poll(transaction, start)) and not latest.is_over:
-                return latest
-        with holding(project, start.lease_name) as lease, lease.write() as transaction:
+    if start.lease_name is None:
+        with project.store.write() as transaction:
             return _next(project, transaction, start)[0]
-    except sa.exc.IntegrityError:
-        with project.store.read() as transaction:
-            return find_executions(transaction, trigger_key=start.trigger_key)[0]
+    with project.store.read() as transaction:
+        if (latest := latest_poll(transaction, start)) and not latest.is_over:
+            return latest
+    with holding(project, start.lease_name) as lease, lease.write() as transaction:
+        return _next(project, transaction, start)[0]
 
 
 def latest_poll(transaction: Transaction, start: Start) -> Execution | None:

@@ -72,7 +72,7 @@ def cancel(project: Project, actor: Actor, given: str) -> Execution:
     require(actor, Access.EDITOR, "cancel an execution")
     asked = open_execution(project, actor, given)
     with project.store.write() as transaction:
-        top = get_execution(transaction, lineage_of(transaction, asked)[-1].number, lock=True)
+        top = get_execution(transaction, lineage_of(transaction, asked)[-1].number)
         if top.is_undone_poll:
             change_execution(transaction, top, status=Status.CANCELLED.value)
         elif top.is_over:
@@ -96,7 +96,7 @@ def retry(project: Project, actor: Actor, given: str) -> Execution:
     # Work that was handed over may have another owner than its caller.
     open_execution(project, actor, top.id)
     with holding(project, top.lease_name, _BRIEFLY) as lease, lease.write() as transaction:
-        top = get_execution(transaction, top.number, lock=True)
+        top = get_execution(transaction, top.number)
         if top.status in (Status.QUEUED, Status.RUNNING):
             # The lease was free, so whoever ran it is gone.
             return top

@@ -21,6 +21,7 @@ from weirkeep.core.records import Severity
 from weirkeep.core.refs import RefKind
 from weirkeep.runtime.incidents.incident import Incident, get_incident, load_incidents
 from weirkeep.store.database import Transaction, upsert
+from weirkeep.store.interruptions import outlast, raise_interruption
 from weirkeep.store.tables.executions import polls
 
 # A sensor's ticks are not to the second, and one that came a moment early should not cost another wait.
@@ -39,7 +40,8 @@ def job_start(project: Project, playbook: str, inputs: Mapping[str, Any] | None 
     _, acting, plan = agent_job(project, playbook)
     try:
         return prepare(project, acting.actor, plan, inputs, agent=acting, **options)
-    except WeirkeepError:
+    except WeirkeepError as error:
+        raise_interruption(error)
         raise InvalidInputError("It cannot start. Its agent's owner sees why when they run it.") from None
 
 
@@ -60,9 +62,11 @@ def incident_start(project: Project, playbook: str, occurrence: str) -> Start:
 
 
 def judge_tick(project: Project, playbook: str, tick: datetime) -> Verdict:
+    """A tick that is skipped never comes again, so a state that is away is no reason to skip it."""
     try:
-        plan = scheduled_start(project, playbook, tick).plan
+        plan = outlast(lambda: scheduled_start(project, playbook, tick).plan)
     except WeirkeepError as error:
+        raise_interruption(error)
         return Verdict(False, error.cause)
     if not plan.schedule or plan.schedule.next_times(tick - timedelta(seconds=1), plan.zone)[0] != tick:
         return Verdict(False, "Its schedule does not name this time.")

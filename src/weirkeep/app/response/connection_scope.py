@@ -23,7 +23,7 @@ from weirkeep.monitoring.response.assessment import assess_incident
 from weirkeep.monitoring.response.diagnosis import diagnose
 from weirkeep.monitoring.response.dossier import Dossier, trusted
 from weirkeep.monitoring.response.health import FLAPPING_WINDOW, from_failures, from_past_staleness
-from weirkeep.monitoring.response.problems import Situation, Symptom
+from weirkeep.monitoring.response.problems import Situation
 from weirkeep.monitoring.response.world import TableWorld, title_of
 from weirkeep.runtime.assessments import Assessment
 from weirkeep.runtime.findings import StoredFinding, current_problems, ended_findings
@@ -82,8 +82,13 @@ class ConnectionScope(WatchedScope):
             answer_proposals(transaction, self.connection, [proposal.target.table_name])
 
     def overdue(self, transaction: Transaction, incidents: Sequence[Incident]) -> list[str]:
-        known = any(member.symptom == Symptom.STOPPED for incident in incidents for member in incident.active)
-        return ["scans have stopped or resumed"] if bool(self.situation(transaction).stopped) != known else []
+        """Scans that have stopped or resumed, and findings whose scan was cut short before it came to incidents."""
+        problems = self.situation(transaction).problems
+        held = {member.key: member for incident in incidents for member in incident.active}
+        known = {(key, member.evidence) for key, member in held.items()}
+        new = [each.evidence for key, each in problems.items() if each.severity and (key, each.evidence) not in known]
+        over = [member.evidence for key, member in held.items() if key not in problems and not member.unverified]
+        return sorted([*new, *over])
 
     def situation(self, transaction: Transaction) -> Situation:
         project, connection = self.project, self.connection

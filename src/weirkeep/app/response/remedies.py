@@ -6,7 +6,7 @@ from weirkeep.app.enrolment import monitor_row
 from weirkeep.app.project import Project
 from weirkeep.catalog.connections import Connection
 from weirkeep.catalog.snapshot import load_catalog
-from weirkeep.core.errors import ConflictError, InvalidInputError, NotFoundError, WeirkeepError
+from weirkeep.core.errors import ConflictError, InvalidInputError, NotFoundError, UnavailableError, WeirkeepError
 from weirkeep.core.records import Finding, Json, Signal, Status
 from weirkeep.core.refs import Ref
 from weirkeep.core.typed import MOST_MINUTES
@@ -24,6 +24,7 @@ from weirkeep.monitoring.monitor import (
     monitor_of,
 )
 from weirkeep.monitoring.reading import STRUCTURE_SIGNAL
+from weirkeep.monitoring.response.problems import UNREACHABLE
 from weirkeep.monitoring.sentinels.schema import compare_columns
 from weirkeep.runtime.findings import end_findings, findings_on
 from weirkeep.runtime.overrides import Override
@@ -66,7 +67,10 @@ class _OnTable:
 
     def _not_passing(self, transaction: Transaction, target: Ref, check: str | None = None) -> list[Finding]:
         found = findings_on(transaction, self.connection.ref, target)
-        return [f for f in found if f.status in (Status.FAIL, Status.ERROR) and check in (None, f.check)]
+        found = [f for f in found if f.status in (Status.FAIL, Status.ERROR) and check in (None, f.check)]
+        if outage := next((finding for finding in found if finding.type == UNREACHABLE), None):
+            raise UnavailableError(outage.message)
+        return found
 
 
 class _AcceptBaseline(_OnTable):
@@ -181,6 +185,8 @@ class _RetireTable(_OnTable):
         try:
             with self.project.warehouse(self.connection) as warehouse:
                 catalog = warehouse.catalog()
+        except UnavailableError:
+            raise
         except WeirkeepError as error:
             return error.cause
         return f"{proposal.target.label} is there again." if proposal.target.table_name in catalog else None

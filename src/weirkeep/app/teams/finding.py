@@ -47,6 +47,6 @@ def find_team(project: Project, actor: Actor, given: str) -> Team:
 
 
 def hold(transaction: Transaction, team: Team) -> None:
-    """Its changes are then made one at a time, so its posts become visible in the order of their numbers."""
-    if transaction.scalar(sa.select(teams.c.id).filter_by(id=team.id).with_for_update()) is None:
+    """In a write, which then keeps it from being deleted."""
+    if transaction.scalar(sa.select(teams.c.id).filter_by(id=team.id)) is None:
         raise NotFoundError(f"The team {team.name} has just been deleted.", field="team")

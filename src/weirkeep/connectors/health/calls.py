@@ -14,7 +14,7 @@ from weirkeep.connectors.errors import Fault
 from weirkeep.connectors.observation import Observation
 from weirkeep.core.records import Signal
 from weirkeep.core.refs import Ref, RefKind
-from weirkeep.runtime.signals import forget_other_sources, load_scope, store_signals, trim_batch
+from weirkeep.runtime.signals import forget_other_sources, has_signal, load_scope, store_signals, trim_batch
 from weirkeep.store.database import Transaction
 
 CALLED = "connector.called"
@@ -89,13 +89,21 @@ def why_unprobed(connector: Connector, endpoint: Endpoint) -> str | None:
     return None
 
 
-def store_call(transaction: Transaction, seen: Observation, definition: str, actor: str, now: datetime) -> None:
-    """Each kind of outcome is a batch that is trimmed by itself, so a long outage never pushes out what was normal."""
+def call_signal(seen: Observation, definition: str, actor: str, now: datetime) -> Signal:
     source = Ref(RefKind.CONNECTOR, (seen.connector, seen.endpoint))
+    return Signal(CALLED, source, now, {**seen.model_dump(mode="json"), "definition": definition}, actor)
+
+
+def store_call(transaction: Transaction, seen: Observation, signal: Signal) -> None:
+    """Unless it is there already.
+
+    Each kind of outcome is a batch that is trimmed by itself, so a long outage never pushes out what was normal.
+    """
     lacking = min(len(seen.absent_fields), _MOST_ABSENT_TOLD_APART)
     outcome = seen.fault or (f"lacking {lacking}" if seen.count else "empty")
-    batch = f"{source} {'probe' if seen.probe else 'call'} {outcome}"
-    signal = Signal(CALLED, source, now, {**seen.model_dump(mode="json"), "definition": definition}, actor)
+    batch = f"{signal.source} {'probe' if seen.probe else 'call'} {outcome}"
+    if has_signal(transaction, batch, signal):
+        return
     store_signals(transaction, Ref(RefKind.CONNECTOR, (seen.connector,)), batch, [signal])
     trim_batch(transaction, batch, KEPT_OF_A_KIND)
 

@@ -17,7 +17,7 @@ from weirkeep.store.tables.graph import entities, namespaces, relationships
 Item = TypeVar("Item")
 # Statements that every load runs are built once, since building one takes longer than running it.
 _ITSELF = namespaces.c.name == sa.bindparam("namespace")
-_HOLD = namespaces.select().where(_ITSELF).with_for_update()
+_HOLD = namespaces.select().where(_ITSELF)
 _UPDATE = namespaces.update().where(_ITSELF)
 _GROW = _UPDATE.values(mentions=namespaces.c.mentions + sa.bindparam("more"))
 

@@ -22,7 +22,6 @@ MOST_BY_PAIR, MOST_BY_NAME, MOST_BY_ADDRESS = 5, 30, 50
 _HASHER = PasswordHasher()
 # Each hash takes 64 MB.
 _AT_A_TIME = BoundedSemaphore(4)
-_ATTEMPTS_LOCK = 0x57454953
 
 
 def hash_password(password: str) -> str:
@@ -44,8 +43,6 @@ def is_right(password: str, stored: str | None) -> bool:
 
 def count_attempt(transaction: Transaction, name: str, address: str, now: datetime) -> None:
     """Before the password is checked, so that guesses made all at once are counted too."""
-    if transaction.dialect.name == "postgresql":
-        transaction.execute(sa.select(sa.func.pg_advisory_xact_lock(_ATTEMPTS_LOCK)))
     columns = sign_in_attempts.c
     transaction.execute(sign_in_attempts.delete().where(columns.at <= now - WINDOW))
     # A digest, because people type their password where the name goes.

@@ -103,7 +103,4 @@ def get_user(transaction: Transaction, name: str) -> User:
 
 
 def administrators(transaction: Transaction) -> list[User]:
-    """Locks them, so that two who each remove the other leave one."""
-    role = Access.ADMINISTRATOR.role
-    transaction.execute(sa.select(users.c.id).filter_by(role=role).order_by(users.c.id).with_for_update())
-    return load_users(transaction, role=role)
+    return load_users(transaction, role=Access.ADMINISTRATOR.role)

@@ -53,15 +53,16 @@ class Courier:
         # A conflict means that another process has the queue, or has taken it over.
         with suppress(ConflictError), hold_lease(self.store, self.clock, f"alerts {key}", LEASE_WAIT_SECONDS) as lease:
             deadline = time.monotonic() + self.seconds
-            while (message := self._next(key)) and self._attempt(lease, message, tally):
+            while (message := self._next(lease, key)) and self._attempt(lease, message, tally):
                 if time.monotonic() >= deadline:
                     break
         with self.store.read() as transaction:
             tally.waiting = count_waiting(transaction, key)
         return tally
 
-    def _next(self, key: str) -> Message | None:
+    def _next(self, lease: Lease, key: str) -> Message | None:
         with self.store.read() as transaction:
+            lease.check(transaction)
             message = first_waiting(transaction, key)
         return message if message and (self.at_once or message.due_at <= self.clock()) else None
 

@@ -143,7 +143,7 @@ def change_incident(transaction: Transaction, incident: Incident, **values: obje
 
 
 def note_reasoned(transaction: Transaction, incident: Incident, agent: str, basis: str, **values: object) -> None:
-    stored = transaction.scalar(sa.select(incidents.c.reasoned).filter_by(id=incident.number).with_for_update())
+    stored = transaction.scalar(sa.select(incidents.c.reasoned).filter_by(id=incident.number))
     change_incident(transaction, incident, reasoned={**(stored or {}), agent: basis}, **values)
 
 
