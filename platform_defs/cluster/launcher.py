@@ -8,9 +8,9 @@ import dagster as dg
 from dagster._core.launcher import CheckRunHealthResult, LaunchRunContext, WorkerStatus
 from dagster_celery.launcher import CeleryRunLauncher
 
-from platform_defs.cluster.queueing import CONFIG, QUEUE, broker, run_lease
+from platform_defs.cluster.queueing import CONFIG, QUEUE, broker, forget_run_lease, run_lease
 from weirkeep.app.project import Project
-from weirkeep.store.leases import forget_lease, is_held
+from weirkeep.store.leases import is_held
 
 # These talk to Dagster's webserver, which workers cannot reach.
 LOCAL_JOBS = ("reload_table_catalog", "reload_playbooks")
@@ -57,7 +57,7 @@ class WorkerLauncher(CeleryRunLauncher):
         with store.read() as transaction:
             if run.job_name in LOCAL_JOBS or is_held(transaction, name, self._project.clock()):
                 return CheckRunHealthResult(WorkerStatus.RUNNING)
-        forget_lease(store, name)
+        forget_run_lease(self._project, run.run_id)
         return CheckRunHealthResult(WorkerStatus.FAILED, "Its worker has died, or has lost PostgreSQL for a minute.")
 
     def get_run_worker_debug_info(self, run: dg.DagsterRun, include_container_logs: bool | None = True) -> None:

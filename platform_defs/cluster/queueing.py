@@ -12,6 +12,7 @@ from weirkeep.app.cluster import Roster
 from weirkeep.app.project import Project
 from weirkeep.app.scan_parts import Part
 from weirkeep.core.errors import UnavailableError
+from weirkeep.store.tables import leases
 
 QUEUE = "dagster"
 PART_TASK = "probe_part"
@@ -51,3 +52,9 @@ def offer_part(part: Part) -> None:
 def run_lease(run_id: str) -> str:
     """Its worker holds this, since Celery calls a task started for ever if its whole machine is lost."""
     return f"run {run_id}"
+
+
+def forget_run_lease(project: Project, run_id: str) -> None:
+    """It is never taken again, so its fence need not be kept."""
+    with suppress(UnavailableError), project.store.write() as transaction:
+        transaction.execute(leases.delete().filter_by(name=run_lease(run_id)))

@@ -12,12 +12,12 @@ import dagster as dg
 from celery import Task
 from dagster._utils.interrupts import capture_interrupts
 
-from platform_defs.cluster.queueing import run_lease
+from platform_defs.cluster.queueing import forget_run_lease, run_lease
 from weirkeep.app.project import Project, Reporter
 from weirkeep.app.scan_parts import Part, probe_part
 from weirkeep.core.actors import DAGSTER
 from weirkeep.core.errors import WeirkeepError
-from weirkeep.store.leases import LeaseLostError, LeaseTakenError, forget_lease, hold_lease
+from weirkeep.store.leases import LeaseLostError, LeaseTakenError, hold_lease
 
 log = logging.getLogger("weirkeep.worker")
 _LOOK_SECONDS = 3
@@ -34,7 +34,7 @@ class WatchedRun(Task):  # type: ignore[misc]
                 instance.add_run_tags(run_id, {"weirkeep/worker": self.request.hostname})
                 with _interrupted_if_unwanted(instance, run_id):
                     status = self.run(execute_job_args_packed)
-            forget_lease(project.store, run_lease(run_id))
+            forget_run_lease(project, run_id)
         return status
 
 
