@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Self
 from weirkeep.catalog.connections import Connection, all_connections, get_connection
 from weirkeep.core.actors import Actor
 from weirkeep.core.clock import Clock, system_clock
-from weirkeep.core.errors import InvalidInputError
+from weirkeep.core.errors import ConflictError, InvalidInputError
 from weirkeep.core.refs import Ref
 from weirkeep.core.settings import Settings
 from weirkeep.files.settings_file import load_settings
@@ -24,6 +24,9 @@ from weirkeep.warehouse.address import Address
 
 if TYPE_CHECKING:
     from weirkeep.warehouse.base import Warehouse
+
+# In the state's folder. It names the database that has taken the place of the file.
+MOVED = "moved"
 
 
 class Reporter:
@@ -106,7 +109,14 @@ class Project:
 
     @cached_property
     def store(self) -> Store:
-        return Store(self.environ.get("WEIRKEEP_DATABASE_URL") or self.state_folder / "state.db")
+        if url := self.environ.get("WEIRKEEP_DATABASE_URL"):
+            return Store(url)
+        if (note := self.state_folder / MOVED).exists():
+            raise ConflictError(
+                f"The state was moved to {note.read_text(errors='replace')}.",
+                f"Set WEIRKEEP_DATABASE_URL. To go back to the state as it was then, delete {note}.",
+            )
+        return Store(self.state_folder / "state.db")
 
     @cached_property
     def vault(self) -> Vault:

@@ -1,0 +1,65 @@
+"""Moves a project's state from SQLite to PostgreSQL."""
+
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from weirkeep.app.project import MOVED, Project
+from weirkeep.core.actors import Access, Actor, require
+from weirkeep.core.errors import ConflictError, InvalidInputError, NotFoundError
+from weirkeep.core.refs import WHOLE_PROJECT
+from weirkeep.files.whole import writing_whole
+from weirkeep.store.copying import Copied, copy_state, require_empty
+from weirkeep.store.database import Store, Transaction
+from weirkeep.store.tables import metadata
+from weirkeep.store.tables.executions import executions
+
+
+class Moved(BaseModel):
+    source: str
+    target: str
+    rows: dict[str, int]
+    altered_texts: int
+
+
+def move_state(project: Project, actor: Actor, url: str | None = None) -> Moved:
+    """The source stays as it is. A note beside it keeps a command without the URL from carrying on with it."""
+    require(actor, Access.ADMINISTRATOR, "move the state")
+    path = project.state_folder / "state.db"
+    if not (url := url or project.environ.get("WEIRKEEP_DATABASE_URL")):
+        raise InvalidInputError("No database is named.", "Set WEIRKEEP_DATABASE_URL to it, or give its URL.")
+    if not path.exists():
+        raise NotFoundError(f"There is no state at {path}.", "Set WEIRKEEP_PROJECT to the project's folder.")
+    project.__exit__()
+    _require_unused(path)
+    # The source is opened for writing, so that nothing that starts meanwhile can change it.
+    with closing(Store(url)) as target, closing(Store(path)) as source, source.write() as reading:
+        with target.write() as writing:
+            require_empty(writing, target.location, "Give a database without Weirkeep's rows. Dagster's may be there.")
+            copied = arrive(project, reading, writing)
+            project.audit(writing, actor, "state.moved", WHOLE_PROJECT, "Moved the state here from SQLite.")
+        with writing_whole(project.state_folder / MOVED) as note:
+            note.write(target.location.encode())
+    return Moved(source=str(path), target=target.location, rows=copied.rows, altered_texts=copied.altered)
+
+
+def arrive(project: Project, source: Transaction, target: Transaction) -> Copied:
+    """Copies the state to where it is to be used. Dagster's runs do not come along, so no link leads to one."""
+    with project.reporter.progress("Copying the state", len(metadata.tables)) as advance:
+        copied = copy_state(source, target, advance)
+    target.execute(executions.update().where(executions.c.dagster_run_id.is_not(None)).values(dagster_run_id=None))
+    return copied
+
+
+def _require_unused(path: Path) -> None:
+    """Whatever has the file open would go on writing to it after the move."""
+    try:
+        with closing(sqlite3.connect(path, timeout=0.5, isolation_level=None)) as database:
+            database.executescript("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; ROLLBACK")
+    except sqlite3.Error as error:
+        # Any other fault is explained when the store is opened.
+        if error.sqlite_errorname.startswith("SQLITE_BUSY"):
+            fix = "Stop `weirkeep up`, `serve`, `mcp` and whatever cron runs, and try again."
+            raise ConflictError(f"Another process is using the state at {path}.", fix) from None
