@@ -8,6 +8,8 @@ import pytest
 import sqlalchemy as sa
 
 from tests.support.servers import eventually
+from weirkeep.app.retention.pruning import prune
+from weirkeep.core.actors import COMMAND_LINE
 from weirkeep.runtime.alerts import delivery
 from weirkeep.runtime.alerts.delivery import Tally
 from weirkeep.store.tables import alert_audiences, alert_outbox
@@ -212,6 +214,7 @@ def test_pruning_does_not_forget_who_was_told(desk, receiver, clock):
     clock.advance(days=8)
     desk.announce("opened", 2)
     desk.deliver()
+    prune(desk.project, COMMAND_LINE)
     assert [row.thread for row in rows(desk)] == ["inc_2/0"]
     desk.announce("resolved")
     desk.deliver()

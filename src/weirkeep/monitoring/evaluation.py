@@ -7,7 +7,6 @@ from datetime import datetime
 from weirkeep.catalog.connections import Connection
 from weirkeep.core.records import Finding, Signal
 from weirkeep.core.refs import Ref, RefKind
-from weirkeep.monitoring.history import trim_column_history
 from weirkeep.monitoring.learning import relearn
 from weirkeep.monitoring.marks import StoredMark, load_marks
 from weirkeep.monitoring.monitor import COLUMNS, FRESHNESS, SCHEMA, VOLUME, Monitor, change_monitors, note_scanned
@@ -77,7 +76,6 @@ def evaluate_and_record(
     with lease.write() as transaction:
         change_monitors(transaction, {monitor.id: {"learned": monitor.learned} for monitor in relearned.values()})
         change_monitors(transaction, {m.id: {"column_norms": m.column_norms} for m in renewed.values()})
-        trim_column_history(transaction, list(renewed), now.date())
         note_scanned(transaction, newly_scanned)
         record_findings(transaction, connection.ref, findings, covers=covers, actor=actor, now=now)
     return findings

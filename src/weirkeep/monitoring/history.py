@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from datetime import date, timedelta
+from datetime import date
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
@@ -73,16 +73,6 @@ def forget_days(transaction: Transaction, monitor_id: int, spans: Sequence[tuple
             metric_history.c.day.between(sa.bindparam("first"), sa.bindparam("last")),
         )
         transaction.execute(statement, [{"name": name, "first": first, "last": last} for name, first, last in spans])
-
-
-def trim_column_history(transaction: Transaction, monitor_ids: Sequence[int], today: date) -> None:
-    if monitor_ids:
-        statement = metric_history.delete().where(
-            metric_history.c.monitor_id == sa.bindparam("monitor"),
-            metric_history.c.metric != LOADS,
-            metric_history.c.day < today - timedelta(days=COLUMN_DAYS_KEPT),
-        )
-        transaction.execute(statement, [{"monitor": monitor_id} for monitor_id in monitor_ids])
 
 
 def forget_history(transaction: Transaction, monitor_ids: Sequence[int]) -> None:

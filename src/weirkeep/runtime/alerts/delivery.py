@@ -11,7 +11,7 @@ from weirkeep.core.clock import Clock
 from weirkeep.core.errors import ConflictError
 from weirkeep.runtime.alerts.channels import send
 from weirkeep.runtime.alerts.failures import Failure, Trouble
-from weirkeep.runtime.alerts.messages import Message, count_waiting, first_waiting, prune
+from weirkeep.runtime.alerts.messages import Message, count_waiting, first_waiting
 from weirkeep.runtime.alerts.outcomes import Recorder
 from weirkeep.store.database import Store
 from weirkeep.store.leases import Lease, hold_lease
@@ -43,10 +43,7 @@ class Courier:
 
     def deliver(self, keys: Collection[str]) -> list[Tally]:
         with ThreadPoolExecutor(len(keys)) as pool:
-            tallies = list(pool.map(self._deliver_to, keys))
-        with self.store.write() as transaction:
-            prune(transaction, self.clock())
-        return tallies
+            return list(pool.map(self._deliver_to, keys))
 
     def _deliver_to(self, key: str) -> Tally:
         tally = Tally(key)

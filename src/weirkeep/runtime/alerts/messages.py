@@ -1,7 +1,7 @@
 """The outbox's rows: each is one alert on its way to one destination."""
 
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 from enum import StrEnum
 from typing import Any, Literal
 
@@ -18,9 +18,6 @@ class State(StrEnum):
     WAITING = "waiting"
     DELIVERED = "delivered"
     GIVEN_UP = "given_up"
-
-
-_KEPT_FOR = {State.DELIVERED: timedelta(days=7), State.GIVEN_UP: timedelta(days=30)}
 
 
 @dataclass(frozen=True)
@@ -87,14 +84,6 @@ def last_deliveries(transaction: Transaction) -> dict[str, datetime]:
 
 def change(transaction: Transaction, message: Message, **values: object) -> None:
     transaction.execute(alert_outbox.update().filter_by(id=message.id).values(values))
-
-
-def prune(transaction: Transaction, now: datetime) -> None:
-    """The audit log keeps what became of each."""
-    for state, kept_for in _KEPT_FOR.items():
-        transaction.execute(
-            alert_outbox.delete().filter_by(state=state).where(alert_outbox.c.ended_at < now - kept_for)
-        )
 
 
 def _message(row: sa.Row[Any]) -> Message:
