@@ -24,6 +24,7 @@ CONFIG: dict[str, Any] = {
     # A run loads its definitions and settings afresh, and may lower its own priority.
     "worker_max_tasks_per_child": 1,
     "worker_proc_alive_timeout": 60,
+    "worker_cancel_long_running_tasks_on_connection_loss": False,
     "broker_connection_max_retries": None,
     "broker_connection_retry_on_startup": True,
 }
