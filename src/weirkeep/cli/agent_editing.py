@@ -43,7 +43,7 @@ def create(
     }
     text = text_of({"handle": handle, **{key: value for key, value in keys.items() if value}})
     with open_project() as project:
-        _tell(project, "Made", create_agent(project, person(), text), as_json=as_json)
+        tell(project, "Made", create_agent(project, person(), text), as_json=as_json)
 
 
 @app.command()
@@ -63,7 +63,7 @@ def edit(
         agent = (found := find_to_edit(project, person(), handle)).agent
         draft = file or _edited(project.state_folder / "drafts" / f"{agent.id}.yaml", agent.text)
         if (text := read_agent_file(draft)) == agent.text:
-            _tell(project, "Nothing changed in", found, as_json=as_json)
+            tell(project, "Nothing changed in", found, as_json=as_json)
             return
         try:
             seen = agent.revision if based_on is None else based_on
@@ -71,7 +71,7 @@ def edit(
         except WeirkeepError as error:
             error.fix += "" if file else f" Your text is kept in {draft}; save it with --file."
             raise
-        _tell(project, "Saved", saved, as_json=as_json)
+        tell(project, "Saved", saved, as_json=as_json)
 
 
 @app.command("import")
@@ -85,7 +85,7 @@ def import_file(
 
     with open_project() as project:
         saved = import_agent(project, person(), named_text(file), str(file), replace=replace)
-        _tell(project, "Imported", saved, as_json=as_json)
+        tell(project, "Imported", saved, as_json=as_json)
 
 
 @app.command()
@@ -116,7 +116,7 @@ def duplicate(
     from weirkeep.app.agents.editing import duplicate_agent
 
     with open_project() as project:
-        _tell(project, "Made", duplicate_agent(project, person(), handle, new), as_json=as_json)
+        tell(project, "Made", duplicate_agent(project, person(), handle, new), as_json=as_json)
 
 
 @app.command()
@@ -125,7 +125,7 @@ def archive(handle: Handle, as_json: AsJson = False) -> None:
     from weirkeep.app.agents.editing import set_archived
 
     with open_project() as project:
-        _tell(project, "Archived", set_archived(project, person(), handle, archived=True), as_json=as_json)
+        tell(project, "Archived", set_archived(project, person(), handle, archived=True), as_json=as_json)
 
 
 @app.command()
@@ -134,7 +134,7 @@ def unarchive(handle: Handle, as_json: AsJson = False) -> None:
     from weirkeep.app.agents.editing import set_archived
 
     with open_project() as project:
-        _tell(project, "Brought back", set_archived(project, person(), handle, archived=False), as_json=as_json)
+        tell(project, "Brought back", set_archived(project, person(), handle, archived=False), as_json=as_json)
 
 
 @app.command()
@@ -162,7 +162,7 @@ def restore(
     from weirkeep.app.agents.editing import restore_revision
 
     with open_project() as project:
-        _tell(project, "Restored", restore_revision(project, person(), handle, revision), as_json=as_json)
+        tell(project, "Restored", restore_revision(project, person(), handle, revision), as_json=as_json)
 
 
 @app.command()
@@ -183,7 +183,7 @@ def credential(
             remove_credential(project, person(), handle, connector)
         else:
             set_credential(project, person(), handle, connector, asked_secret())
-        _tell(project, f"{'Removed' if forget else 'Stored'} the credential for {connector} of", found, as_json=as_json)
+        tell(project, f"{'Removed' if forget else 'Stored'} the credential for {connector} of", found, as_json=as_json)
 
 
 def read_agent_file(path: Path) -> str:
@@ -218,7 +218,7 @@ def _edited(path: Path, text: str) -> Path:
     return path
 
 
-def _tell(project: "Project", verb: str, found: "Visible", *, as_json: bool) -> None:
+def tell(project: "Project", verb: str, found: "Visible", *, as_json: bool) -> None:
     from weirkeep.app.agents.listing import view_of
 
     view = view_of(project, person(), found)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from weirkeep.cli import agent_editing
+from weirkeep.cli import agent_editing, assembly
 from weirkeep.cli.agent_editing import Handle, named_text
 from weirkeep.cli.executions import conclude, following
 from weirkeep.cli.options import AsJson, command_group, named_values, open_project, person
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 app = command_group("Make, change and run agents.")
 app.add_typer(agent_editing.app)
+app.add_typer(assembly.app)
 _SIGNS_IN = {"own": "its own", "connector": "the connector's", "missing": "missing", "not_needed": "none needed"}
 
 

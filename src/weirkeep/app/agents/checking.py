@@ -16,7 +16,7 @@ from weirkeep.app.agents.skills import Skill, skills_of
 from weirkeep.app.agents.sources import connectors_on_offer
 from weirkeep.app.owners import may_read
 from weirkeep.app.project import Project
-from weirkeep.connectors.library import Library
+from weirkeep.connectors.library import Library, Loaded
 from weirkeep.core.actors import Access, Actor, require, require_rows
 from weirkeep.core.errors import WeirkeepError, did_you_mean
 from weirkeep.core.owners import PROJECT, person_of
@@ -59,7 +59,14 @@ class Checked:
             raise refusal(self.problems)
 
 
-def check_draft(project: Project, actor: Actor, text: str, of: str | None = None, source: str = "The agent") -> Checked:
+def check_draft(
+    project: Project,
+    actor: Actor,
+    text: str,
+    of: str | None = None,
+    source: str = "The agent",
+    unsaved: Sequence[Loaded] = (),
+) -> Checked:
     """`of` is the mention of the agent that is being edited. It stores nothing, and raises nothing for the text."""
     require(actor, Access.EDITOR, "define agents")
     before = find_to_edit(project, actor, of).agent if of else None
@@ -69,18 +76,21 @@ def check_draft(project: Project, actor: Actor, text: str, of: str | None = None
     )
     with project.store.read() as transaction:
         acting = acting_as(transaction, draft, actor)
-    return check_agent(project, acting, list(_sharing_flaws(project, acting, before)))
+    return check_agent(project, acting, list(_sharing_flaws(project, acting, before)), unsaved)
 
 
-def check_agent(project: Project, acting: Acting, more: Sequence[Flaw] = ()) -> Checked:
-    reading, skills = acting.agent.reading, skills_of(project, acting)
-    flaws = [*more, *_flaws(project, acting)]
+def check_agent(project: Project, acting: Acting, more: Sequence[Flaw] = (), unsaved: Sequence[Loaded] = ()) -> Checked:
+    """`unsaved` are connectors to take as if they had been saved."""
+    offered, replaced = connectors_on_offer(project, acting.actor).entries, {each.id for each in unsaved}
+    library = Library([*unsaved, *(each for each in offered if each.id not in replaced)])
+    reading, skills = acting.agent.reading, skills_of(project, acting, library)
+    flaws = [*more, *_flaws(project, acting, library)]
     problems = [*reading.problems, *(Problem(reading.document.origin_of(at), *said) for at, *said in flaws)]
     problems += [problem for skill in skills for problem in skill.problems]
     return Checked(acting, skills, problems, [warning for skill in skills for warning in skill.warnings])
 
 
-def _flaws(project: Project, acting: Acting) -> Iterator[Flaw]:
+def _flaws(project: Project, acting: Acting, library: Library) -> Iterator[Flaw]:
     profile, known = acting.profile, [*PACKS, *PACK_OF]
     for at, name in enumerate(profile.tool_packs):
         if name not in known:
@@ -91,7 +101,6 @@ def _flaws(project: Project, acting: Acting) -> Iterator[Flaw]:
         ("skills", [each.skill_id for each in profile.skills]),
     ):
         yield from (((key, at), f"{n} is listed twice.", "Keep one.") for at, n in enumerate(names) if n in names[:at])
-    library = connectors_on_offer(project, acting.actor)
     for at, source in enumerate(profile.data_sources):
         yield from ((("data_sources", at, *where), *said) for where, *said in _source_flaws(acting, library, source))  # type: ignore[misc]
     yield from _knowledge_flaws(project, acting)

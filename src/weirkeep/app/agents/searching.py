@@ -23,8 +23,11 @@ _RETRY_SECONDS = 300
 _LONGEST_TEXT = 1000
 
 
-def nearest(project: Project, question: str, texts: Mapping[str, str], most: int) -> list[str]:
-    """The names of `texts`, the best first. By keywords alone where there is no embedding model."""
+def nearest(project: Project, question: str, texts: Mapping[str, str], most: int, least: float = 0) -> list[str]:
+    """The names of `texts`, the best first. By keywords alone where there is no embedding model.
+
+    One that covers less than the share `least` of the question, or by embeddings is less like it, is left out.
+    """
     documents = [
         Document(name, [name], [], [text], f"{' '.join(words_of(name))}: {text}"[:_LONGEST_TEXT])
         for name, text in texts.items()
@@ -40,7 +43,9 @@ def nearest(project: Project, question: str, texts: Mapping[str, str], most: int
             shelf.vectors, query = vectors[len(vocabulary.words) :], vocabulary.read(question, embedder)
     evidence = shelf.evidence(query)
     scores = evidence.coverage + sum(WEIGHTS[name] * getattr(evidence, name) for name in ("bm25", "likeness", "title"))
-    return [shelf.names[at] for at in (-scores).argsort(kind="stable")[:most]]
+    # With embeddings nearly any word finds a relative, so coverage alone would let everything through.
+    is_near = (evidence.coverage >= least) & ((evidence.likeness >= least) | (not evidence.likeness.any()))
+    return [shelf.names[at] for at in (-scores).argsort(kind="stable") if not least or is_near[at]][:most]
 
 
 @lru_cache(maxsize=4)

@@ -18,6 +18,7 @@ from weirkeep.app.agents.catalogue import AgentCatalogue
 from weirkeep.app.agents.sources import connectors_on_offer
 from weirkeep.app.playbooks.library import Entry, Playbooks, open_playbooks, read_entry, read_file
 from weirkeep.app.project import Project
+from weirkeep.connectors.library import Library
 from weirkeep.core.errors import InvalidInputError, NotFoundError, WeirkeepError, did_you_mean
 from weirkeep.core.wording import listed
 from weirkeep.files.document import Document, Problem, RefusedDocumentError, refusal
@@ -65,9 +66,9 @@ def playbooks_on_offer(project: Project, owner: str) -> list[tuple[Layer, Entry]
     return found + [("built_in", read_file(_SHIPPED.parent, path)) for path in sorted(_SHIPPED.glob("*.yaml"))]
 
 
-def skills_of(project: Project, acting: Acting) -> list[Skill]:
+def skills_of(project: Project, acting: Acting, connectors: Library | None = None) -> list[Skill]:
     """By priority. Of equals, its `playbook` is first. A mention that asks for none in particular runs the first."""
-    return _Skills(project, acting).all()
+    return _Skills(project, acting, connectors or connectors_on_offer(project, acting.actor)).all()
 
 
 def skill_named(skills: Sequence[Skill], name: str | None) -> Skill:
@@ -97,6 +98,7 @@ class _Granted(Playbooks):
 class _Skills:
     project: Project
     acting: Acting
+    connectors: Library
     _layers: dict[str, Layer] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -104,7 +106,7 @@ class _Skills:
         self._own = dict(self._inline())
         offered = [("agent", each) for each in self._own.values()] + playbooks_on_offer(self.project, self.acting.owner)
         entries = [each for layer, each in offered if self._layers.setdefault(each.id, layer) == layer]  # type: ignore[arg-type]
-        self._library = _Granted(self.project, entries, connectors_on_offer(self.project, self.acting.actor))
+        self._library = _Granted(self.project, entries, self.connectors)
         self._library.profile = self._profile
 
     def all(self) -> list[Skill]:

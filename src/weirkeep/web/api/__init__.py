@@ -3,6 +3,7 @@
 from weirkeep.web.api import (
     agents,
     alerts,
+    assembly,
     chat,
     connections,
     connectors,
@@ -37,6 +38,7 @@ ROUTERS = [
         playbooks,
         executions,
         agents,
+        assembly,
         chat,
         teams,
         graph,

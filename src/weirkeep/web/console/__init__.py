@@ -3,6 +3,7 @@
 from weirkeep.web.console import (
     account,
     agents,
+    assembly,
     audit,
     chat,
     composer,
@@ -45,6 +46,7 @@ ROUTERS = [
         semantic,
         connectors,
         composer,
+        assembly,
         agents,
         playbooks,
         executions,

@@ -71,6 +71,31 @@ if (document.getElementById("composer")) {
     }
   });
 
+  on("keydown", "#assembly-request", (field, event) => {
+    if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+    event.preventDefault();
+    field.form.requestSubmit(document.getElementById("assembly-ask"));
+  });
+  document.addEventListener("htmx:configRequest", ({ detail }) => {
+    if (detail.elt.id !== "assembling") return;
+    // It is sent the composer's fields, but no credential that is being typed there.
+    for (const field of form().querySelectorAll("[type=password]")) delete detail.parameters[field.name];
+  });
+  document.addEventListener("htmx:beforeSwap", ({ detail }) => {
+    if (detail.target.id === "assembling") detail.shouldSwap &&= detail.serverResponse.includes('id="assembling"');
+  });
+  document.addEventListener("htmx:afterRequest", ({ detail }) => {
+    const panel = detail.requestConfig.elt;
+    if (panel.id !== "assembling" || !panel.isConnected) return;
+    panel.querySelector("[aria-busy]")?.removeAttribute("aria-busy");
+    const notice = document.getElementById("assembly-trouble");
+    notice.hidden = false;
+    notice.textContent = "The server did not take that. Try again, after signing in in another tab if need be.";
+  });
+  document.addEventListener("htmx:afterSettle", ({ target }) => {
+    if (target.id === "assembling" && document.activeElement === document.body) document.getElementById("assembly-answer")?.focus();
+  });
+
   function carryOn() {
     isBusy = false;
     document.getElementById("outdated").hidden = true;

@@ -1,0 +1,1 @@
+"""What the Assembly Agent does to texts. None of it reads the project."""

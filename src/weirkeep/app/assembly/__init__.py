@@ -1,0 +1,1 @@
+"""The Assembly Agent: from a plain request to a change that a person accepts."""
