@@ -21,9 +21,9 @@ from resources.webserver import WebserverResource
 from weirkeep.app.inventory import watched_tables
 from weirkeep.app.project import Project
 from weirkeep.core.actors import DAGSTER
+from weirkeep.core.dagster_keys import TABLE_LOCATION
 
 CONNECTION_TAG = "weirkeep/connection"
-TABLE_LOCATION = "warehouse_tables"
 LOADED_TABLES_CURSOR = "weirkeep/loaded_tables"
 DAYS_AT_ENROLMENT = 90
 

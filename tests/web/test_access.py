@@ -23,7 +23,7 @@ OPEN = {"GET /api/v1/health", "GET /sign-in", "POST /sign-in", "GET /sign-in/lin
 # Written out here, and not read from the routes. Any other route is for viewers if it is a GET, and else for editors.
 FOR_ADMINISTRATORS = r"""
     (POST|PATCH|DELETE)\ (/api/v1)?/connections(/\{\w+\}(/edit|/remove)?)?
-  | \w+\ (/api/v1|/settings)/users.*
+  | \w+\ (/api/v1|/settings)/(users.*|doctor)
   | POST\ (/api/v1|/settings)/alerts/test | POST\ (/api/v1)?/workspace/monitor
 """
 FOR_VIEWERS = r"""
@@ -33,11 +33,14 @@ FOR_VIEWERS = r"""
   | POST\ /api/v1/semantic/(query|validate|context|ask) | POST\ /semantic/(ask|validate)
   | POST\ (/api/v1)?/teams/.*/(leave|files|posts?)
 """
-FOR_EDITORS = r"GET\ (/new-connector|/agents/new|/agents/.*/edit|/agent-tests/.*|/playbook-check|.*/connectors/\{\w+\}/(yaml|patch|edit))"
+FOR_EDITORS = r"""
+    GET\ (/new-connector|/agents/new|/agents/.*/edit|/agent-tests/.*|/playbook-check
+  | .*/connectors/\{\w+\}/(yaml|patch|edit))
+"""
 
 
 def least_role(route):
-    if re.fullmatch(FOR_EDITORS, route):
+    if re.fullmatch(FOR_EDITORS, route, re.VERBOSE):
         return "editor"
     if re.fullmatch(FOR_ADMINISTRATORS, route, re.VERBOSE):
         return "administrator"

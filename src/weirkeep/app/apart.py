@@ -14,6 +14,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 from weirkeep.app.links import Links
 from weirkeep.app.project import Project
 from weirkeep.core.errors import UnavailableError, WeirkeepError
+from weirkeep.core.logs import format_logs
 from weirkeep.monitoring.monitor import count_monitors
 
 Arguments = ParamSpec("Arguments")
@@ -85,6 +86,7 @@ def _main() -> None:
     answer = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
     project, work, given, named = pickle.load(sys.stdin.buffer)
+    format_logs(as_json=project.settings.logs.format == "json")
     Thread(target=_end_with_the_server, daemon=True).start()
     outcome: tuple[type[WeirkeepError] | None, Any]
     try:

@@ -14,6 +14,7 @@ from weirkeep.cli import (
     connections,
     connectors,
     discovery,
+    doctor,
     documents,
     entities,
     executions,
@@ -23,6 +24,7 @@ from weirkeep.cli import (
     incidents,
     learning,
     lineage,
+    own_dagster,
     platform,
     playbooks,
     scans,
@@ -36,8 +38,9 @@ from weirkeep.cli import (
     workspace,
 )
 from weirkeep.cli.options import command_group
-from weirkeep.cli.output import COULD_NOT, report_error
+from weirkeep.cli.output import COULD_NOT, log_as, report_error
 from weirkeep.core.errors import WeirkeepError
+from weirkeep.core.redaction import without_url_passwords
 
 _INTERRUPTED = 130
 
@@ -47,6 +50,8 @@ app = command_group(
 )
 for commands in (connections, discovery, tables, scans, incidents, inbox, learning, tools, platform):
     app.add_typer(commands.app)
+app.add_typer(doctor.app)
+app.add_typer(own_dagster.app, name="dagster")
 app.add_typer(connections.connection_app, name="connection")
 app.add_typer(tables.table_app, name="table")
 app.add_typer(incidents.incident_app, name="incident")
@@ -93,6 +98,8 @@ def _options(
 
 
 def run(arguments: list[str]) -> int:
+    # Until the settings are read, so that an error in them is logged in the same form.
+    log_as(os.environ.get("WEIRKEEP_LOGS__FORMAT"))
     try:
         app(arguments, prog_name="weirkeep")
     except SystemExit as ending:
@@ -102,7 +109,7 @@ def run(arguments: list[str]) -> int:
     except Exception as error:
         if os.environ.get("WEIRKEEP_DEBUG"):
             raise
-        cause = f"Unexpected {type(error).__name__}: {str(error).partition(chr(10))[0]}."
+        cause = f"Unexpected {type(error).__name__}: {without_url_passwords(str(error).partition(chr(10))[0])}."
         fix = "This is a bug in Weirkeep. Run it again with WEIRKEEP_DEBUG=1, and report what that prints."
         report_error(WeirkeepError(cause, fix), as_json="--json" in arguments)
     return COULD_NOT

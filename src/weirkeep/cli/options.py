@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from weirkeep.cli.output import log_as
 from weirkeep.core.actors import COMMAND_LINE, Actor
 from weirkeep.core.errors import InvalidInputError
 from weirkeep.core.typed import AUTO
@@ -42,7 +43,9 @@ def open_project() -> "Project":
     from weirkeep.app.project import Project
     from weirkeep.cli.progress import TerminalReporter
 
-    return Project.here(TerminalReporter())
+    project = Project.here(TerminalReporter())
+    log_as(project.settings.logs.format)
+    return project
 
 
 def person() -> Actor:

@@ -11,6 +11,8 @@ from typing import Any, NamedTuple
 import typer
 
 from weirkeep.core.errors import WeirkeepError
+from weirkeep.core.logs import format_logs, json_line
+from weirkeep.core.redaction import without_url_passwords
 
 FINE, DATA_PROBLEM, COULD_NOT = 0, 1, 2
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -28,12 +30,34 @@ class Styled(NamedTuple):
 Cell = str | Styled
 
 
+class _Log:
+    is_json = False
+
+
+def log_as(form: str | None) -> None:
+    """Standard error is a log unless it is a terminal. Standard output stays a command's answer."""
+    _Log.is_json = form == "json" and not sys.stderr.isatty()
+    format_logs(as_json=_Log.is_json)
+
+
+def logs_json() -> bool:
+    return _Log.is_json
+
+
+def _log(level: str, *parts: Cell) -> None:
+    if event := "".join(part if isinstance(part, str) else part.text for part in parts).strip():
+        typer.echo(without_url_passwords(json_line(level, "weirkeep", event)), err=True)
+
+
 def print_json(document: Any) -> None:
     sys.stdout.write(json.dumps(document, allow_nan=False) + "\n")
     sys.stdout.flush()
 
 
 def say(*parts: Cell, err: bool = False) -> None:
+    if err and logs_json():
+        _log("info", *parts)
+        return
     line = "".join(map(_painted, parts))
     encoding = (sys.stderr if err else sys.stdout).encoding or "utf-8"
     typer.echo(line.encode(encoding, "backslashreplace").decode(encoding), err=err)
@@ -44,13 +68,17 @@ def heading(text: str) -> None:
 
 
 def warn(message: str) -> None:
-    say(Styled("Note: ", "yellow"), message, err=True)
+    if logs_json():
+        _log("warning", message)
+    else:
+        say(Styled("Note: ", "yellow"), message, err=True)
 
 
 def report_error(error: WeirkeepError, *, as_json: bool) -> None:
-    say(Styled("Error: ", "red"), error.cause, err=True)
-    if error.fix:
-        say(error.fix, err=True)
+    if logs_json():
+        _log("error", str(error))
+    else:
+        say(Styled("Error: ", "red"), error.cause, f"\n{error.fix}" if error.fix else "", err=True)
     if as_json:
         print_json({"error": str(error)})
 

@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterable, Sequence
 
 from weirkeep.core.refs import Ref, RefKind
 
+PIPELINE_LOCATION, TABLE_LOCATION = "weirkeep", "warehouse_tables"
 # Dagster's own list, which the console should not have to load Dagster for.
 RESERVED_NAMES = {*keyword.kwlist, "bool", "dict", "float", "int", "str", "type", "conf", "config", "context", "meta"}
 RESERVED_NAMES |= {"input", "output", "arg_dict", "input_arg_dict", "output_arg_dict"}

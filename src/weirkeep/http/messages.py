@@ -1,22 +1,20 @@
 """What is sent, and what comes back."""
 
-import json
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
-from urllib.parse import quote, quote_plus
 
 import httpx2
 
 from weirkeep.core import limits
+from weirkeep.core.redaction import redacted, shows_in
 from weirkeep.http.calls import logs_withheld
 from weirkeep.http.errors import BadReplyError, NoAnswerError, TooLargeError, no_answer
 from weirkeep.http.transport import FAILURES
 from weirkeep.http.urls import Pairs
 
-_TOO_LONG_FOR_CHANCE = 8
 _LINK = re.compile(r'<([^<>]*)>((?:"[^"]*"|[^<"])*)')
 _RELATION = re.compile(r';\s*rel\s*=\s*(?:"([^"]*)"|([^\s;,]+))', re.IGNORECASE)
 
@@ -45,19 +43,10 @@ class Credentials:
     secrets: tuple[str, ...] = ()
 
     def redact(self, text: str) -> str:
-        for secret in filter(None, self.secrets):
-            pattern = "|".join(map(re.escape, _spellings(secret)))
-            bounded = pattern if len(secret) >= _TOO_LONG_FOR_CHANCE else rf"(?<![a-z0-9])({pattern})(?![a-z0-9])"
-            text = re.sub(bounded, "***", text, flags=re.IGNORECASE)
-        return text
+        return redacted(text, self.secrets)
 
     def show_in(self, text: str) -> bool:
-        telling = (secret for secret in self.secrets if len(secret) >= _TOO_LONG_FOR_CHANCE)
-        return any(spelling in text for secret in telling for spelling in _spellings(secret))
-
-
-def _spellings(secret: str) -> set[str]:
-    return {secret, quote(secret, safe=""), quote(secret), quote_plus(secret), json.dumps(secret)[1:-1]}
+        return shows_in(text, self.secrets)
 
 
 @dataclass(frozen=True)

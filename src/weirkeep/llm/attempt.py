@@ -27,7 +27,7 @@ def attempt(client: openai.OpenAI, settings: ModelSettings, request: Json) -> Re
     body = _fetch_by_deadline(client, settings, request)
     if isinstance(body, Failure):
         return body
-    completion = json_object(reply_without_key(body, client.api_key))
+    completion = json_object(reply_without_key(body, client))
     if completion is None:
         return failures.not_a_completion(body)
     return read_reply(completion) or failures.no_message(completion, body, settings)

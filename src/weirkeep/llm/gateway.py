@@ -112,7 +112,7 @@ class Gateway:
         if attempts > 1:
             cause += f" ({attempts} attempts)"
         # Masked before it is shortened, or half a key could survive.
-        if detail := one_line(without_key(failure.detail, self._client.api_key), 300).rstrip("."):
+        if detail := one_line(without_key(failure.detail, self._client), 300).rstrip("."):
             cause += f": {detail}"
         return (UnavailableError if failure.transient else InvalidInputError)(f"{cause}.", failure.fix)
 

@@ -1,25 +1,22 @@
 """Makes what a server or a model says fit to be shown and stored."""
 
-import html
-import json
-from urllib.parse import quote
+import openai
+
+from weirkeep.core.redaction import redacted
 
 MASK = "[key]"
 # Stand-ins such as "ollama" or "EMPTY" are ordinary words, and masking them would damage a good answer.
 SHORTEST_REAL_KEY = 12
 
 
-def without_key(text: str, key: str) -> str:
-    for spelling in _spellings(key.strip()):
-        text = text.replace(spelling, MASK)
-    return text
+def without_key(text: str, client: openai.OpenAI) -> str:
+    return redacted(text, _keys(client), MASK)
 
 
-def reply_without_key(body: str, key: str) -> str:
-    return without_key(body, key) if len(key) >= SHORTEST_REAL_KEY else body
+def reply_without_key(body: str, client: openai.OpenAI) -> str:
+    return redacted(body, [key for key in _keys(client) if len(key) >= SHORTEST_REAL_KEY], MASK)
 
 
-def _spellings(key: str) -> list[str]:
-    in_json = json.dumps(key)[1:-1]
-    spellings = {key, in_json, in_json.replace("/", r"\/"), html.escape(key), quote(key, safe="")}
-    return sorted(spellings - {""}, key=len, reverse=True)
+def _keys(client: openai.OpenAI) -> tuple[str, ...]:
+    """A proxy in front of the model may take a password in the URL."""
+    return client.api_key.strip(), client.base_url.password

@@ -76,6 +76,11 @@ def revoke(transaction: Transaction, name: str) -> None:
     transaction.execute(leases.update().where(leases.c.name == name).values(holder=None))
 
 
+def is_held_here(transaction: Transaction, name: str) -> bool:
+    holder = transaction.scalar(sa.select(leases.c.holder).where(leases.c.name == name))
+    return bool(holder and holder.rpartition(" ")[0] == _machine())
+
+
 def try_lease(store: Store, clock: Clock, name: str) -> Lease | None:
     with store.write() as transaction:
         now = clock()

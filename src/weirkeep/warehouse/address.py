@@ -5,13 +5,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
-from urllib.parse import quote, quote_plus, unquote
+from urllib.parse import quote, unquote
 
 from sqlalchemy import URL, make_url
 from sqlalchemy.exc import ArgumentError
 
 from weirkeep.core import limits
 from weirkeep.core.errors import InvalidInputError
+from weirkeep.core.redaction import redacted
 
 FILE_ENGINES = ("duckdb", "sqlite")
 _ALIASES = {"postgres": "postgresql", "mariadb": "mysql", "sqlite3": "sqlite"}
@@ -101,11 +102,8 @@ class Address:
 
     def redact(self, message: str) -> str:
         # Blanking a password that is also the user's name would give it away.
-        for secret in self.secrets:
-            if len(secret) > 3 and secret not in (self.url.username, self.url.database):
-                for spelling in (secret, quote(secret, safe=""), quote_plus(secret)):
-                    message = message.replace(spelling, "***")
-        return message
+        shown_anyway = (self.url.username, self.url.database)
+        return redacted(message, [secret for secret in self.secrets if len(secret) > 3 and secret not in shown_anyway])
 
     def __str__(self) -> str:
         if self.engine in FILE_ENGINES:

@@ -117,6 +117,10 @@ class Warehouse(ABC):
         """Recent statements that may have written a table. They can hold users' values, so are never to be stored."""
         return ()
 
+    def write_rights(self) -> Sequence[str] | None:
+        """What this user may change, in a few words each. None where the engine does not tell."""
+        return None
+
     def database(self) -> str | None:
         """What SQL puts before the schema to name a table of this warehouse."""
         if self.address.engine in FILE_ENGINES:

@@ -11,7 +11,7 @@ from sqlglot import exp
 from weirkeep.core.refs import TableName
 from weirkeep.core.settings import ScanSettings
 from weirkeep.warehouse import iso_text, trees
-from weirkeep.warehouse.adapters import history, mysql_catalog
+from weirkeep.warehouse.adapters import grants, history, mysql_catalog
 from weirkeep.warehouse.adapters.options import Readers, flag, url_options
 from weirkeep.warehouse.address import Address
 from weirkeep.warehouse.base import Fetched, LoggedStatement, Row, Statistics, Type, Warehouse
@@ -108,6 +108,9 @@ class MySql(Warehouse):
 
     def query_history(self) -> list[LoggedStatement]:
         return history.logged_statements(self, history.MYSQL)
+
+    def write_rights(self) -> list[str]:
+        return list(grants.mysql_writes(self.rows(grants.MYSQL)))
 
     def timezone(self) -> tzinfo:
         with self._pool.connection():

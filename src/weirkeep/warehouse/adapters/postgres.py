@@ -12,7 +12,7 @@ from sqlglot import exp
 from weirkeep.core.errors import InvalidInputError
 from weirkeep.core.refs import TableName
 from weirkeep.warehouse import iso_text, trees
-from weirkeep.warehouse.adapters import postgres_catalog, postgres_lineage
+from weirkeep.warehouse.adapters import grants, postgres_catalog, postgres_lineage
 from weirkeep.warehouse.base import Fetched, LoggedStatement, Statistics, Type, Warehouse
 from weirkeep.warehouse.errors import QueryError, QueryTimeoutError, UnreachableError
 from weirkeep.warehouse.structure import Catalog, Family
@@ -99,6 +99,9 @@ class Postgres(Warehouse):
 
     def query_history(self) -> Sequence[LoggedStatement]:
         return postgres_lineage.query_history(self)
+
+    def write_rights(self) -> Sequence[str]:
+        return [right for (right,) in self.rows(grants.POSTGRES)]
 
     def timezone(self) -> tzinfo:
         with self._pool.connection() as connection:

@@ -13,7 +13,7 @@ from weirkeep.core.errors import InvalidInputError
 from weirkeep.core.refs import TableName
 from weirkeep.core.settings import ScanSettings
 from weirkeep.warehouse import iso_text, trees
-from weirkeep.warehouse.adapters import history, snowflake_catalog
+from weirkeep.warehouse.adapters import grants, history, snowflake_catalog
 from weirkeep.warehouse.adapters.options import url_options
 from weirkeep.warehouse.address import Address
 from weirkeep.warehouse.base import Fetched, LoggedStatement, Statistics, Type, Warehouse
@@ -119,6 +119,9 @@ class Snowflake(Warehouse):
 
     def query_history(self) -> list[LoggedStatement]:
         return history.logged_statements(self, history.SNOWFLAKE)
+
+    def write_rights(self) -> list[str]:
+        return [right for (right,) in self.rows(grants.SNOWFLAKE)]
 
     def timezone(self) -> tzinfo:
         return next((zone_named(row[1]) for row in self.rows("SHOW PARAMETERS LIKE 'TIMEZONE'")), UTC)

@@ -1,13 +1,15 @@
-"""Whether the server is up, who is asking, and which tools they have."""
+"""Whether the server is up and the project fit to run, who is asking, and which tools they have."""
 
 from typing import Literal
 
 from typing_extensions import TypedDict
 
+from weirkeep.app.doctor.examining import examine
+from weirkeep.app.doctor.results import Checkup
 from weirkeep.app.tools import ListedTool, list_tools
 from weirkeep.core.actors import RoleName
 from weirkeep.runtime.tools import Effect
-from weirkeep.web.api.callers import Viewer
+from weirkeep.web.api.callers import Administrator, Viewer
 from weirkeep.web.api.routing import Paging, api_router
 
 router = api_router("Service")
@@ -28,6 +30,12 @@ class CallerJson(TypedDict):
 async def health() -> HealthJson:
     """Needs no token. It says that the server answers, and nothing of the data."""
     return {"status": "ok"}
+
+
+@router.post("/doctor")
+def doctor(caller: Administrator) -> Checkup:
+    """Checks the settings, the store, each connection, the model and the daemon. It answers 200 whatever it finds."""
+    return examine(*caller)
 
 
 @router.get("/me")

@@ -1,8 +1,9 @@
-"""Users, alert destinations, the policy in force, and the API's reference."""
+"""Users, alert destinations, the policy in force, the doctor, and the API's reference."""
 
 from fastapi import Response
 
 from weirkeep.app import alerts, sessions, users
+from weirkeep.app.doctor.examining import examine
 from weirkeep.app.documents.alerts import alerts_json
 from weirkeep.core.actors import ROLES, Access
 from weirkeep.core.errors import UnavailableError
@@ -68,6 +69,16 @@ def test_destination(visit: Administrator) -> Response:
 def policy_page(visit: Viewer) -> Response:
     agents = (roles.CORRELATION, roles.DIAGNOSIS, roles.ASSESSMENT, roles.HEALTH, roles.RECOVERY)
     return visit.render("settings/policy.html", settings=visit.project.settings, agents=agents)
+
+
+@router.get("/settings/doctor")
+def doctor_page(visit: Administrator) -> Response:
+    return visit.render("settings/doctor.html", checkup=None)
+
+
+@router.post("/settings/doctor")
+def run_doctor(visit: Administrator) -> Response:
+    return visit.render("settings/doctor.html", checkup=examine(*visit.caller))
 
 
 @router.get("/settings/api")

@@ -1,0 +1,104 @@
+"""Carries what Dagster's processes print to their log, and to standard error if the settings say so.
+
+Even with `--log-format json` its code servers and runs print text, so the format is made uniform here.
+"""
+
+import json
+import os
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from threading import Thread
+
+from weirkeep.core.log_settings import LogSettings
+from weirkeep.core.logs import json_line
+from weirkeep.core.redaction import without_url_passwords
+
+_LARGEST_LOG = 20_000_000
+_LONGEST_LINE = 1_000_000
+_LINES_OF_LOG_READ = 12
+# A process that was left behind may hold the pipe open.
+_SECONDS_TO_DRAIN = 2
+_ENTRY = re.compile(
+    r"\d{4}-\d\d-\d\d [\d:]{8} [+-]\d{4} - (?P<logger>\S+) - (?P<level>[A-Z]+) - (?P<event>.*)", re.DOTALL
+)
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
+
+
+@contextmanager
+def relayed(log: Path, settings: LogSettings) -> Iterator[int]:
+    """Gives a file descriptor for a process's output. By the end of the block, what it printed is in the log."""
+    reading, writing = os.pipe()
+    relay = Thread(target=_relay, args=(reading, log, settings), daemon=True)
+    relay.start()
+    try:
+        yield writing
+    finally:
+        os.close(writing)
+        relay.join(_SECONDS_TO_DRAIN)
+
+
+def last_words(log: Path) -> str:
+    """The last line that is not indented, which in a traceback is the error."""
+    entries = log.read_text(errors="replace").splitlines()[-_LINES_OF_LOG_READ:] if log.exists() else []
+    lines = [line for entry in entries for line in (_event_in(entry) or entry).splitlines()]
+    return next((line.strip() for line in reversed(lines) if line[:1].strip()), "it gave no reason")
+
+
+def _relay(pipe: int, log: Path, settings: LogSettings) -> None:
+    for lines in _whole_lines(pipe):
+        text = without_url_passwords(_COLOUR.sub("", lines.decode(errors="replace")))
+        text = "".join(f"{entry}\n" for entry in _as_json(text)) if settings.format == "json" else f"{text}\n"
+        # Whatever fails here, the pipe has to be emptied, or Dagster would stand still.
+        with suppress(OSError), log.open("ab") as file:
+            if file.tell() > _LARGEST_LOG:
+                file.truncate(0)
+            file.write(text.encode())
+        if settings.dagster_to_stderr:
+            with suppress(OSError, ValueError):
+                sys.stderr.write(text)
+                sys.stderr.flush()
+
+
+def _whole_lines(pipe: int) -> Iterator[bytes]:
+    """As many at a time as have come, so that a traceback stays together."""
+    rest = b""
+    with open(pipe, "rb", buffering=0) as source:
+        while chunk := source.read(65_536):
+            lines, _, rest = (rest + chunk).rpartition(b"\n")
+            if len(rest) > _LONGEST_LINE:
+                lines, rest = rest, b""
+            if lines:
+                yield lines
+    if rest:
+        yield rest
+
+
+def _as_json(text: str) -> Iterator[str]:
+    entry: list[str] = []
+    for line in text.split("\n"):
+        is_json = _event_in(line) is not None
+        if is_json or _ENTRY.match(line):
+            yield from _wrapped(entry)
+            entry = []
+        if is_json:
+            yield line
+        else:
+            entry.append(line)
+    yield from _wrapped(entry)
+
+
+def _wrapped(lines: list[str]) -> Iterator[str]:
+    if found := _ENTRY.match(text := "\n".join(lines).strip("\n")):
+        yield json_line(found["level"], found["logger"], found["event"])
+    elif text.strip():
+        yield json_line("error" if "Traceback (most recent call last)" in text else "info", "dagster.output", text)
+
+
+def _event_in(line: str) -> str | None:
+    with suppress(ValueError, RecursionError):
+        if line.startswith("{") and isinstance(event := json.loads(line).get("event"), str):
+            return event
+    return None
