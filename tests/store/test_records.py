@@ -9,7 +9,7 @@ from weirkeep.core.actors import COMMAND_LINE
 from weirkeep.core.records import Finding, Severity, Signal, Status
 from weirkeep.core.refs import Ref, TableName
 from weirkeep.runtime.findings import changes_since, current_findings, latest_position, record_findings
-from weirkeep.runtime.signals import forget_signals, load_batch, store_signals
+from weirkeep.runtime.signals import load_batch, store_signals
 from weirkeep.store.tables import leases, metadata
 
 SCOPE, TABLE = Ref.connection("wh"), Ref.table("wh", TableName("raw", "注文/a:b"))
@@ -24,14 +24,11 @@ def test_a_reference_parses_back_exactly(schema, table, column):
     assert Ref.parse(str(ref)) == ref
 
 
-def test_signals_come_back_whole_and_old_ones_go_unless_in_use(store, clock):
+def test_signals_come_back_whole(store):
     signal = Signal("table.reading", TABLE, START, {"rows": 2**60, "days": [1.5]}, "cli", Severity.LOW, 0.5)
-    clock.advance(days=1)
     with store.write() as transaction:
-        for batch in ("used", "unused"):
-            store_signals(transaction, SCOPE, batch, [signal])
-        forget_signals(transaction, SCOPE, before=clock(), keeping_batches=["used"])
-        assert (load_batch(transaction, "used"), load_batch(transaction, "unused")) == ([signal], [])
+        store_signals(transaction, SCOPE, "one", [signal])
+        assert (load_batch(transaction, "one"), load_batch(transaction, "other")) == ([signal], [])
 
 
 def test_only_a_change_of_verdict_moves_the_cursor(store, clock):

@@ -1,7 +1,6 @@
 """A scan's two stages, apart for Dagster and together for whoever is waiting."""
 
 from collections.abc import Callable, Collection, Sequence
-from datetime import timedelta
 
 from weirkeep.app.declarations import declaration_errors, declared_monitors
 from weirkeep.app.lineage_refresh import follow_changes
@@ -151,5 +150,5 @@ def probe_and_store(
             on_survey=follow,
         )
     with lease.write() as transaction:
-        store_batch(transaction, connection, batch, watched, timedelta(days=project.settings.scan.keep_signals_days))
+        store_batch(transaction, connection, batch)
     return batch

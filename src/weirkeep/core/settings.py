@@ -39,7 +39,6 @@ class ScanSettings(Section):
     wait_seconds: Seconds = 1800
     full_read_hours: float = Field(24, ge=0, le=24 * 366)
     large_table_rows: int = Field(10_000_000, gt=0)
-    keep_signals_days: int = Field(7, ge=1, le=3660)
 
 
 class WorkerSettings(Section):

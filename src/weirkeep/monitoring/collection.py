@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from weirkeep.catalog.connections import Connection
 from weirkeep.core.errors import WeirkeepError
@@ -13,7 +13,7 @@ from weirkeep.monitoring.monitor import Monitor, change_monitors, shape_of
 from weirkeep.monitoring.probes.readings import take_readings
 from weirkeep.monitoring.probes.survey import Progress, Survey, refuse_blank_catalog
 from weirkeep.monitoring.reading import READING_SIGNAL, STRUCTURE_SIGNAL, Reading
-from weirkeep.runtime.signals import POSTED, forget_signals, store_signals
+from weirkeep.runtime.signals import store_signals
 from weirkeep.store.database import Transaction
 from weirkeep.store.interruptions import raise_interruption
 from weirkeep.warehouse.base import Warehouse
@@ -109,17 +109,13 @@ def _with_columns(survey: Survey, batch: Batch, actor: str, *, full: bool) -> Ba
     )
 
 
-def store_batch(
-    transaction: Transaction, connection: Connection, batch: Batch, watched: Sequence[Monitor], keep: timedelta
-) -> None:
+def store_batch(transaction: Transaction, connection: Connection, batch: Batch) -> None:
     """What a monitor has read moves with the signals. It counts as scanned only once those have been judged."""
     store_signals(transaction, connection.ref, batch.id, batch.signals)
     save_loads(transaction, batch.loads, moving={m.id for m in batch.monitors if m.memory.timestamps_move})
     save_points(transaction, batch.points)
     progress = {"batch_id": batch.id, "due_now": False}
     change_monitors(transaction, {m.id: {**progress, "memory": m.memory.to_json()} for m in batch.monitors})
-    in_use = {monitor.batch_id for monitor in watched if monitor.batch_id}
-    forget_signals(transaction, connection.ref, before=batch.taken_at - keep, keeping_batches={*in_use, POSTED})
 
 
 def _structure(table: Table | None) -> Json:

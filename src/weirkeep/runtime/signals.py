@@ -53,11 +53,8 @@ def search_signals(transaction: Transaction, window: Window, about: Ref | None, 
     return Page([_signal(row) for row in rows], total)
 
 
-def forget_signals(
-    transaction: Transaction, scope: Ref, *, before: datetime | None = None, keeping_batches: Collection[str] = ()
-) -> None:
-    statement = signals.delete().where(signals.c.scope == str(scope), signals.c.batch_id.not_in(keeping_batches))
-    transaction.execute(statement.where(signals.c.occurred_at < before) if before else statement)
+def forget_signals(transaction: Transaction, scope: Ref) -> None:
+    transaction.execute(signals.delete().filter_by(scope=str(scope)))
 
 
 def forget_other_sources(transaction: Transaction, scope: Ref, kind: str, kept: Collection[Ref]) -> None:

@@ -54,6 +54,9 @@ def _with_new_evidence(
     with project.store.read() as transaction:
         if not role.may_run(project.settings.policy) or not has_open(transaction, scope.ref):
             return
+        # Most scans bring an open incident nothing new, and the lease would cost three commits.
+        if not any(unreasoned(transaction, scope, role.name)):
+            return
     with incident_lease(scope) as lease:
         with project.store.read() as transaction:
             waiting = list(unreasoned(transaction, scope, role.name))
