@@ -22,6 +22,7 @@ from weirkeep.cli import (
     graph_analysis,
     inbox,
     incidents,
+    keeping,
     learning,
     lineage,
     own_dagster,
@@ -76,6 +77,8 @@ app.add_typer(documents.documents_app, name="documents")
 app.add_typer(entities.app, name="entities")
 graph.app.add_typer(graph_analysis.app)
 app.add_typer(graph.app, name="graph")
+app.add_typer(keeping.app)
+app.add_typer(keeping.key_app, name="key")
 app.add_typer(users.user_app, name="user")
 app.add_typer(users.token_app, name="token")
 
