@@ -28,6 +28,8 @@ class Survey:
     now: datetime
     _statistics: Mapping[TableName, Statistics]
     _probes: dict[tuple[object, ...], LoadProbe] = field(default_factory=dict)
+    # Alike for most tables, and the SQL that reads a time out of text takes milliseconds to build.
+    _times: dict[tuple[object, ...], TimeColumn] = field(default_factory=dict)
 
     @classmethod
     def take(cls, warehouse: Warehouse, connection: Connection, now: datetime) -> Self:
@@ -59,7 +61,10 @@ class Survey:
 
     def time_column(self, monitor: Monitor) -> TimeColumn | None:
         column = self.catalog[monitor.name].column(monitor.timestamp_column)
-        return TimeColumn(self.warehouse, column, self.zone(monitor)) if column and can_hold_time(column) else None
+        if not (column and can_hold_time(column)):
+            return None
+        zone = self.zone(monitor)
+        return self._times.setdefault((column, zone), TimeColumn(self.warehouse, column, zone))
 
     def load_probe(self, time: TimeColumn, since: datetime, until: datetime) -> LoadProbe:
         key = (time.column.name, time.column.type, time.zone, since, until)
