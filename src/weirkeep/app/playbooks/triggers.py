@@ -4,12 +4,13 @@ from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
 
+import sqlalchemy as sa
+
 from weirkeep.agents.executions.records import find_executions
 from weirkeep.agents.playbooks.plan import Plan
 from weirkeep.agents.playbooks.starts import IncidentTrigger, Monitor
 from weirkeep.app.agents.jobs import agent_job, agent_jobs, is_agents
 from weirkeep.app.documents.incidents import incident_json
-from weirkeep.app.playbooks.library import open_playbooks
 from weirkeep.app.playbooks.outlines import valid_plans
 from weirkeep.app.playbooks.peeking import is_quiet
 from weirkeep.app.playbooks.starting import Start, latest_poll, must_be_finished, prepare
@@ -81,17 +82,16 @@ def tick_minutes(monitor: Monitor) -> int:
 def judge_poll(project: Project, playbook: str) -> Verdict:
     """Makes the cheap check if one is due, and notes when."""
     try:
-        plan = agent_job(project, playbook).plan if is_agents(playbook) else open_playbooks(project).get(playbook)
-        now = project.clock()
-        if not (monitor := plan.monitor):
-            return Verdict(False, "It is no longer a monitor.")
-        if (hours := monitor.active_hours) and not hours.include(now, plan.zone):
-            return Verdict(False, f"It polls only from {hours.start} to {hours.end}.")
         start = poll_start(project, playbook)
     except WeirkeepError as error:
         return Verdict(False, error.cause)
+    plan, now = start.plan, project.clock()
+    if not (monitor := plan.monitor):
+        return Verdict(False, "It is no longer a monitor.")
+    if (hours := monitor.active_hours) and not hours.include(now, plan.zone):
+        return Verdict(False, f"It polls only from {hours.start} to {hours.end}.")
     with project.store.read() as transaction:
-        last, latest = _polled_at(transaction).get(playbook), latest_poll(transaction, start)
+        last, latest = transaction.scalar(_last_poll_of(playbook)), latest_poll(transaction, start)
         is_undone = bool(latest and start.lease_name and must_be_finished(transaction, latest, plan))
     if latest and not latest.is_over:
         return Verdict(False, f"The last poll, {latest.id}, is still {latest.status}.")
@@ -111,6 +111,10 @@ def last_checked(project: Project, actor: Actor) -> dict[str, datetime]:
     require(actor, Access.VIEWER, "see playbooks")
     with project.store.read() as transaction:
         return _polled_at(transaction)
+
+
+def _last_poll_of(playbook: str) -> "sa.Select[datetime]":
+    return sa.select(polls.c.polled_at).filter_by(playbook=playbook)
 
 
 def _polled_at(transaction: Transaction) -> dict[str, datetime]:
