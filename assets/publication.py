@@ -10,10 +10,12 @@ from typing import Any
 
 import dagster as dg
 
+from assets.group_checks import publish_groups
 from assets.keys import check_key, table_key
 from assets.markdown import escaped, markdown_list
 from assets.materializations import MappedTable, mapped_tables, unshown
 from weirkeep.app.asset_keys import KeyMapping, key_mapping
+from weirkeep.app.grain import Grain, coarse_grains
 from weirkeep.app.project import Project
 from weirkeep.catalog.connections import Connection
 from weirkeep.core.records import Finding, Severity, Status
@@ -29,7 +31,8 @@ def has_unpublished(instance: dg.DagsterInstance, project: Project, connection: 
     """The store's position, if Dagster is behind it."""
     with project.store.read() as transaction:
         position = latest_position(transaction, connection.ref)
-    return position if position != _cursor(instance, connection) else None
+    published = _published_by(coarse_grains(project), connection)
+    return f"{published} {position}" if position and position != _cursor(instance, connection, published) else None
 
 
 def unpublished_tables(
@@ -44,11 +47,15 @@ def publish_changes(context: dg.AssetExecutionContext, project: Project, connect
     lease_name, wait = f"the checks of {connection.name} in Dagster", project.settings.scan.wait_seconds
     with hold_lease(project.store, project.clock, lease_name, wait):
         mapping = key_mapping(project)
+        published = _published_by(mapping.grains, connection)
         mapped = mapped_tables(context.instance, project, connection, mapping)
         again, shown = unshown(mapped, _cursor(context.instance, connection, _MAPPED))
         with project.store.read() as transaction:
             position = latest_position(transaction, connection.ref)
-            changed = changes_since(transaction, connection.ref, _cursor(context.instance, connection))
+            changed = changes_since(transaction, connection.ref, _cursor(context.instance, connection, published))
+            are_groups_behind = connection.name in mapping.grains and bool(changed or again)
+            changed = {(subject, check) for subject, check in changed if not mapping.group_of(subject)}
+            again = {table for table in again if not mapping.group_of(table)}
             current = (
                 [stored.finding for stored in current_findings(transaction, connection.ref)] if changed or again else []
             )
@@ -68,10 +75,11 @@ def publish_changes(context: dg.AssetExecutionContext, project: Project, connect
             mapping, [f for f in current if f.subject.path[:3] in tables]
         ).items():
             context.log_event(dg.AssetObservation(table, metadata=metadata))
-        context.instance.daemon_cursor_storage.set_cursor_values(
-            {_cursor_key(connection): position, _cursor_key(connection, _MAPPED): shown}
-        )
-    return len(checks)
+        groups = publish_groups(context, project, connection, mapping) if are_groups_behind else 0
+        # One at a time, since on SQLite Dagster drops a new key that comes beside one that it has.
+        for of, value in ((published, position), (_MAPPED, shown)):
+            context.instance.daemon_cursor_storage.set_cursor_values({_cursor_key(connection, of): value})
+    return len(checks) + groups
 
 
 def by_check(mapping: KeyMapping, findings: Sequence[Finding]) -> dict[dg.AssetCheckKey, list[Finding]]:
@@ -143,10 +151,15 @@ def _table_observations(mapping: KeyMapping, findings: Sequence[Finding]) -> dic
     }
 
 
-def _cursor_key(connection: Connection, of: str = _PUBLISHED) -> str:
+def _published_by(grains: Mapping[str, Grain], connection: Connection) -> str:
+    """Each grain has its own assets, and so its own cursor."""
+    return f"{_PUBLISHED}_by_{grains[connection.name]}" if connection.name in grains else _PUBLISHED
+
+
+def _cursor_key(connection: Connection, of: str) -> str:
     return f"weirkeep/{of}/{connection.name}/{connection.created_at.isoformat()}"
 
 
-def _cursor(instance: dg.DagsterInstance, connection: Connection, of: str = _PUBLISHED) -> str:
+def _cursor(instance: dg.DagsterInstance, connection: Connection, of: str) -> str:
     key = _cursor_key(connection, of)
     return instance.daemon_cursor_storage.get_cursor_values({key}).get(key, "")

@@ -51,6 +51,14 @@ def table_specs(tables: Sequence[WatchedTable]) -> list[dg.AssetSpec]:
     return [_spec(mapping, table) for table in tables if not table.asset]
 
 
+def engine_kind(engine: str) -> str:
+    return _KINDS.get(engine, slug(engine))
+
+
+def check_description(name: str) -> str:
+    return _DESCRIPTIONS.get(name, "A rule in weirkeep.yaml.")
+
+
 def _mapping(tables: Sequence[WatchedTable]) -> KeyMapping:
     return KeyMapping({table.monitor.ref: table.asset for table in tables if table.asset})
 
@@ -70,7 +78,7 @@ def _spec(mapping: KeyMapping, table: WatchedTable) -> dg.AssetSpec:
         owners=[owner for owner in table.lineage.owners if _OWNER.fullmatch(owner)],
         description=escaped(f"{table.comment or ''} {about}"),
         group_name=slug(f"{slug(monitor.connection)}_{monitor.name.schema}"),
-        kinds={_KINDS.get(table.engine, slug(table.engine))},
+        kinds={engine_kind(table.engine)},
         tags={"weirkeep/role": monitor.role},
         metadata={
             **({"console": dg.MetadataValue.url(table.page)} if table.page else {}),
@@ -113,7 +121,7 @@ def _chunks(mapping: KeyMapping, tables: Sequence[WatchedTable]) -> Iterator[lis
         for name in table.checks:
             key, about = (
                 check_key(mapping, table.monitor.ref, name),
-                _DESCRIPTIONS.get(name, "A rule in weirkeep.yaml."),
+                check_description(name),
             )
             spec = dg.AssetCheckSpec(key.name, asset=key.asset_key, description=about)
             # Dagster joins key and name with underscores, so different checks can get the same output.

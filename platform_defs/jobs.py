@@ -15,10 +15,11 @@ from assets.monitoring import findings, signals
 from assets.partitions import BY_DAY
 from assets.response import assessments, incidents, proposals
 from assets.semantic import semantic_layer_entries
+from assets.table_groups import groups_digest
 from assets.tables import fingerprint
 from resources.project import ProjectResource
 from resources.webserver import WebserverResource
-from weirkeep.app.inventory import watched_tables
+from weirkeep.app.inventory import table_groups, watched_tables
 from weirkeep.app.project import Project
 from weirkeep.core.actors import DAGSTER
 from weirkeep.core.dagster_keys import TABLE_LOCATION
@@ -60,7 +61,8 @@ analyze_graph = dg.define_asset_job(
 
 def catalog_digest(project: Project) -> str:
     """Changes whenever the definitions of the tables' location would."""
-    return fingerprint(watched_tables(project, DAGSTER)) + specs_digest(connector_specs(project))
+    tables, groups = watched_tables(project, DAGSTER), table_groups(project, DAGSTER)
+    return fingerprint(tables) + groups_digest(groups) + specs_digest(connector_specs(project))
 
 
 @dg.op

@@ -1,20 +1,24 @@
 """The `warehouse_tables` code location: every enrolled table and every connector, with its checks."""
 
+from itertools import starmap
+
 import dagster as dg
 
 from assets.connectors import connector_checks, connector_specs
+from assets.table_groups import group_checks, group_spec
 from assets.tables import table_checks, table_specs
 from resources.project import ProjectResource
-from weirkeep.app.inventory import watched_tables
+from weirkeep.app.inventory import table_groups, watched_tables
 from weirkeep.core.actors import DAGSTER
 
 
 def build_definitions(project: ProjectResource) -> dg.Definitions:
     with project.open() as opened:
         tables, connectors = watched_tables(opened, DAGSTER), connector_specs(opened)
+        groups = table_groups(opened, DAGSTER)
     return dg.Definitions(
-        assets=[*table_specs(tables), *connectors],
-        asset_checks=[*table_checks(tables), *connector_checks(connectors)],
+        assets=[*table_specs(tables), *map(group_spec, groups), *connectors],
+        asset_checks=[*table_checks(tables), *starmap(group_checks, enumerate(groups)), *connector_checks(connectors)],
         resources={"project": project, "io_manager": dg.mem_io_manager},
         executor=dg.in_process_executor,
     )

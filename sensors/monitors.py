@@ -11,6 +11,7 @@ from sensors.requests import RUNNING, is_under_way, partitioned_connections, run
 from weirkeep.app.inventory import due_for_scan, without_history
 from weirkeep.app.project import Project
 from weirkeep.catalog.connections import Connection
+from weirkeep.monitoring.monitor import Monitor
 
 
 @dg.sensor(job=jobs.learn_history, minimum_interval_seconds=5, default_status=RUNNING)
@@ -19,8 +20,10 @@ def new_tables(context: dg.SensorEvaluationContext, project: ProjectResource) ->
     config = {"ops": {"metric_history": {"config": {"only_new": True}}}}
     with project.open() as opened:
         for connection in partitioned_connections(context.instance, opened):
-            key = _history_key(opened, connection)
-            if key and not is_under_way(context.instance, jobs.learn_history.name, connection.name):
+            # Asked first, since all that wait for their history would be loaded at each tick of a long backfill.
+            if is_under_way(context.instance, jobs.learn_history.name, connection.name):
+                continue
+            if key := _history_key(without_history(opened, connection), connection):
                 yield dg.RunRequest(key, config, jobs.history_tags(connection.name, opened.clock().date()))
 
 
@@ -38,17 +41,15 @@ def due_scans(context: dg.SensorEvaluationContext, project: ProjectResource) -> 
                 yield dg.RunRequest(key, config, {jobs.CONNECTION_TAG: name}, partition_key=name)
 
 
-def _history_key(project: Project, connection: Connection) -> str | None:
-    waiting = [
-        (monitor.id, monitor.timestamp_column, monitor.timezone) for monitor in without_history(project, connection)
-    ]
+def _history_key(monitors: list[Monitor], connection: Connection) -> str | None:
+    waiting = [(monitor.id, monitor.timestamp_column, monitor.timezone) for monitor in monitors]
     return run_key(connection.name, (waiting, connection.timezone), timedelta(hours=6)) if waiting else None
 
 
 def _history_comes_first(instance: dg.DagsterInstance, project: Project, connection: Connection) -> bool:
     """Without history, a first scan would judge by the role's SLA. It waits a little, but never on a stopped sensor."""
-    patience = project.clock() - timedelta(minutes=2)
-    if not any(monitor.enrolled_at > patience for monitor in without_history(project, connection)):
+    patience, waiting = project.clock() - timedelta(minutes=2), without_history(project, connection)
+    if not any(monitor.enrolled_at > patience for monitor in waiting):
         return False
-    key = _history_key(project, connection) or ""
+    key = _history_key(waiting, connection) or ""
     return not was_requested(instance, key) or is_under_way(instance, jobs.learn_history.name, connection.name)

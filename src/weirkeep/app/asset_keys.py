@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from weirkeep.app.grain import Grain, coarse_grains
 from weirkeep.app.project import Project
 from weirkeep.catalog.connections import Connection
 from weirkeep.catalog.lineage.annotations import declared_asset_keys
@@ -32,21 +33,28 @@ class KeyMapping:
     mapped: Mapping[Ref, MappedAsset] = field(default_factory=dict)
     # What in the settings or in dbt's keys came to nothing.
     problems: Sequence[str] = ()
+    # By connection, where Weirkeep's own assets each stand for many tables.
+    grains: Mapping[str, Grain] = field(default_factory=dict)
 
     def asset_of(self, ref: Ref) -> MappedAsset | None:
         return self.mapped.get(Ref(RefKind.TABLE, ref.path[:3])) if self.mapped else None
 
+    def group_of(self, ref: Ref) -> Ref | None:
+        """What stands for it, if it has no asset to itself."""
+        grain = None if ref.kind is RefKind.CONNECTOR else self.grains.get(ref.path[0])
+        return grain.group_of(ref) if grain and not self.asset_of(ref) else None
+
     def key(self, ref: Ref) -> list[str]:
-        return list(asset.key) if (asset := self.asset_of(ref)) else key_path(ref)
+        return list(asset.key) if (asset := self.asset_of(ref)) else key_path(self.group_of(ref) or ref)
 
     def check_name(self, ref: Ref, check: str) -> str:
         return (asset.check_prefix if (asset := self.asset_of(ref)) else "") + slug(check)
 
 
 def key_mapping(project: Project) -> KeyMapping:
-    """Empty unless the project runs in a team's own Dagster."""
+    """Nothing is mapped unless the project runs in a team's own Dagster."""
     if not (settings := project.settings.dagster).url:
-        return KeyMapping()
+        return KeyMapping(grains=coarse_grains(project))
     keys: dict[Ref, tuple[tuple[str, ...], Source]] = {}
     unused, problems = dict(enumerate(settings.asset_keys)), []
     for connection in project.connections():
@@ -61,7 +69,7 @@ def key_mapping(project: Project) -> KeyMapping:
     problems += [f"dagster.asset_keys[{number}] applies to no watched table." for number in unused]
     sharing = Counter(key for key, _ in keys.values())
     mapped = {ref: MappedAsset(key, source, _prefix(ref, sharing[key])) for ref, (key, source) in sorted(keys.items())}
-    return KeyMapping(mapped, problems)
+    return KeyMapping(mapped, problems, coarse_grains(project))
 
 
 def make_due(project: Project, monitor_ids: Iterable[int]) -> None:

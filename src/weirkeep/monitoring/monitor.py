@@ -17,12 +17,14 @@ from weirkeep.core.records import Json
 from weirkeep.core.refs import Ref, TableName
 from weirkeep.monitoring.memory import Memory
 from weirkeep.store.database import Transaction, count_rows, insert, update_by_id
-from weirkeep.store.tables import monitors
+from weirkeep.store.tables import connections, monitors
 from weirkeep.warehouse.structure import Table
 
 _IDS_AT_ONCE = 5000
 CHECKS = SCHEMA, FRESHNESS, VOLUME, COLUMNS = "schema", "freshness", "volume", "columns"
 _MOST_NAMED_IN_SQL = 500
+_STATE = ("memory", "learned", "column_norms")
+_WITHOUT_STATE = [sa.null().label(column.name) if column.name in _STATE else column for column in monitors.c]
 
 
 class VolumeBasis(StrEnum):
@@ -143,10 +145,31 @@ def load_monitors(
     only: Collection[TableName] | None = None,
 ) -> list[Monitor]:
     """In the order of their names. Without state they have no memory and nothing learned, and load far faster."""
-    state = () if with_state else ("memory", "learned", "column_norms")
-    columns = [sa.null().label(column.name) if column.name in state else column for column in monitors.c]
-    rows = _watched_rows(transaction, connection, columns, only)
+    rows = _watched_rows(transaction, connection, monitors.c if with_state else _WITHOUT_STATE, only)
     return sorted((_monitor(connection.name, row) for row in rows), key=lambda monitor: monitor.name)
+
+
+def one_of_each(transaction: Transaction, connection: Connection, *alike_in: str) -> list[Monitor]:
+    """One monitor, without state, for all that have the same values in these columns. Most are alike."""
+    # As text, since PostgreSQL cannot compare JSON.
+    values = [sa.cast(each, sa.Text) if each is monitors.c.checks else each for each in monitors.c[alike_in]]
+    first = sa.select(sa.func.min(monitors.c.id)).where(_watched_in(connection)).group_by(*values)
+    query = sa.select(*_WITHOUT_STATE).where(monitors.c.id.in_(first.correlate(None))).order_by(monitors.c.id)
+    return [_monitor(connection.name, row) for row in transaction.execute(query)]
+
+
+def awaiting_history(transaction: Transaction, connection: Connection) -> list[Monitor]:
+    """Without state."""
+    waiting = monitors.c.timestamp_column.is_not(None), monitors.c.backfilled_at.is_(None)
+    query = sa.select(*_WITHOUT_STATE).where(_watched_in(connection), *waiting).order_by(monitors.c.id)
+    return [_monitor(connection.name, row) for row in transaction.execute(query)]
+
+
+def count_by_connection(transaction: Transaction) -> dict[str, tuple[int, int]]:
+    """The watched tables, and the schemas that they are in."""
+    query = sa.select(connections.c.name, sa.func.count(), sa.func.count(monitors.c.schema_name.distinct()))
+    query = query.join_from(monitors, connections).where(monitors.c.retired_at.is_(None)).group_by(connections.c.name)
+    return {name: (tables, schemas) for name, tables, schemas in transaction.execute(query)}
 
 
 def has_monitors(transaction: Transaction, connection: Connection) -> bool:
