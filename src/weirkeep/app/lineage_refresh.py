@@ -1,6 +1,5 @@
 """Brings a connection's stored lineage up to date."""
 
-import os
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
@@ -21,6 +20,7 @@ from weirkeep.catalog.lineage.stored import SourceState, Update
 from weirkeep.catalog.lineage.updating import Updater
 from weirkeep.core.errors import WeirkeepError
 from weirkeep.core.refs import TableName
+from weirkeep.core.typed import from_home
 from weirkeep.monitoring.monitor import watermarks
 from weirkeep.store.database import Transaction
 from weirkeep.warehouse.base import Warehouse
@@ -127,7 +127,7 @@ def _sources(
     project: Project, name: str, warehouse: Warehouse, names: Names, missed: Collection[TableName] = ()
 ) -> Iterator[Source]:
     def path(location: str) -> Path:
-        return project.root / os.path.expanduser(location)  # noqa: PTH111 (pathlib raises on an unknown user)
+        return project.root / from_home(location)
 
     settings = project.settings.lineage
     if (views := views_in(names.catalog)) or missed:

@@ -14,6 +14,7 @@ from weirkeep.core.clock import Clock, system_clock
 from weirkeep.core.errors import ConflictError, InvalidInputError
 from weirkeep.core.refs import Ref
 from weirkeep.core.settings import Settings
+from weirkeep.core.typed import from_home
 from weirkeep.files.settings_file import load_settings
 from weirkeep.runtime.audit import Entry, record
 from weirkeep.store.database import Store, Transaction
@@ -41,7 +42,7 @@ class Reporter:
 
 
 def project_folder() -> Path:
-    return Path(os.environ.get("WEIRKEEP_PROJECT") or ".").expanduser()
+    return from_home(os.environ.get("WEIRKEEP_PROJECT") or ".")
 
 
 class Project:
@@ -105,7 +106,7 @@ class Project:
 
     def _folder_in(self, variable: str) -> Path | None:
         """Counted from the project, since Dagster's processes start elsewhere."""
-        return self.root / Path(given).expanduser() if (given := self.environ.get(variable)) else None
+        return self.root / from_home(given) if (given := self.environ.get(variable)) else None
 
     @cached_property
     def store(self) -> Store:

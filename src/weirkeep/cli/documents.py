@@ -12,6 +12,7 @@ from weirkeep.cli.output import print_json, print_table, say, warn
 from weirkeep.core import limits
 from weirkeep.core.errors import ConflictError
 from weirkeep.core.paging import Page, Window
+from weirkeep.core.typed import from_home
 from weirkeep.core.wording import file_size
 
 if TYPE_CHECKING:
@@ -93,7 +94,7 @@ def add(
     from weirkeep.app.outputs.documents import add_document
 
     with open_project() as project:
-        added = add_document(project, person(), file.expanduser(), folder, in_place=in_place)
+        added = add_document(project, person(), from_home(file), folder, in_place=in_place)
     return print_json(added.model_dump(mode="json")) if as_json else say(f"Added {added.path} as {added.id}.")
 
 

@@ -12,6 +12,7 @@ import typer
 from weirkeep.cli.options import AsJson, command_group, open_project
 from weirkeep.cli.output import Styled, print_json, say, warn
 from weirkeep.core.actors import COMMAND_LINE
+from weirkeep.core.typed import from_home
 
 if TYPE_CHECKING:
     from weirkeep.app.dagster_home import DagsterHome
@@ -88,7 +89,7 @@ def demo(
         require_free_port(dagster_port, "--dagster-port")
         require_free_port(port, "--port")
     place = folder or Path(os.environ.get("WEIRKEEP_PROJECT") or ".", "weirkeep-demo")
-    with fresh_project(place.expanduser(), TerminalReporter()) as project, running_supplier(project.root) as supplier:
+    with fresh_project(from_home(place), TerminalReporter()) as project, running_supplier(project.root) as supplier:
         tell_story(project, supplier, as_json=as_json)
         if not once:
             _run_both(project, "127.0.0.1", port, dagster_port, as_json=False, err=as_json)

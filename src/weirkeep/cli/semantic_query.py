@@ -10,6 +10,7 @@ from weirkeep.cli.batch import Batch, answer_batch
 from weirkeep.cli.options import AsJson, command_group, open_project, person
 from weirkeep.cli.output import COULD_NOT, DATA_PROBLEM, Styled, print_json, print_table, say, warn
 from weirkeep.core.errors import InvalidInputError
+from weirkeep.core.typed import from_home
 from weirkeep.core.wording import counted, listed
 
 if TYPE_CHECKING:
@@ -180,7 +181,7 @@ def _export(answer: "QueryAnswer", path: Path) -> None:
         return
     try:
         # Without the mark, Excel takes UTF-8 for the system's code page.
-        path.expanduser().write_text(text, encoding="utf-8-sig", newline="")
+        from_home(path).write_text(text, encoding="utf-8-sig", newline="")
     except OSError as error:
         raise InvalidInputError(f"Could not write {path}: {error.strerror}.", "Check the path.") from None
     say(f"Wrote {counted(len(answer.rows), 'row')} to {path}.", err=True)

@@ -17,7 +17,7 @@ from weirkeep.connectors.requests import as_text
 from weirkeep.connectors.written import WRITTEN_TYPES, UnsettledError, WrittenColumn
 from weirkeep.core.wording import listed
 
-_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,3})?", re.ASCII)
+_NUMBER = re.compile(r"[-+]?(\d++\.?\d*|\.\d+)([eE][-+]?\d{1,3})?", re.ASCII)
 # With a decimal point or a second comma, since 1,234 alone is about one in much of the world.
 _GROUPED = re.compile(r"[-+]?\d{1,3}((,\d{3})+\.\d+|(,\d{3}){2,})", re.ASCII)
 _FLAGS = dict.fromkeys(("true", "yes", "y", "t", "1"), True) | dict.fromkeys(("false", "no", "n", "f", "0"), False)

@@ -8,12 +8,11 @@ from sqlalchemy import Row
 
 from weirkeep.connectors.definition.connection import RateLimit
 from weirkeep.connectors.errors import CallError, Fault
+from weirkeep.core import limits
 from weirkeep.core.clock import Clock
 from weirkeep.core.wording import counted, duration
 from weirkeep.store.database import Store, Transaction
 from weirkeep.store.tables.connectors import connector_usage as table
-
-LONGEST_WAIT_SECONDS = 300
 
 
 @dataclass(frozen=True)
@@ -44,7 +43,7 @@ class Pacer:
                 cause = f"Its daily limit of {counted(self.limit.daily_limit, 'request')} is used up."
                 raise CallError(Fault.DAILY_LIMIT, cause, "Wait until midnight UTC, or raise rate_limit.daily_limit.")
             turn = self._within_the_hour(transaction, max(now, row.next_at), today)
-            if turn - now > LONGEST_WAIT_SECONDS:
+            if turn - now > limits.RATE_WAIT_SECONDS:
                 cause = f"Its rate limit allows no request for {duration((turn - now) / 60)}."
                 raise CallError(Fault.THROTTLED, cause, "Try again then.")
             booked = {"next_at": turn + (1 / rate if rate else 0), "day": today, "requests": used + 1}
@@ -65,7 +64,7 @@ class Pacer:
     def hold_back(self, seconds: float) -> None:
         """Makes other calls wait too, when the source has asked for that."""
         if self._is_limited:
-            until = time.time() + min(seconds, LONGEST_WAIT_SECONDS)
+            until = time.time() + min(seconds, limits.RATE_WAIT_SECONDS)
             later = table.update().where(table.c.connector == self.connector, table.c.next_at < until)
             with self.store.write() as transaction:
                 transaction.execute(later.values(next_at=until))

@@ -12,8 +12,9 @@ from weirkeep.connectors.definition.connector import Connector
 from weirkeep.connectors.definition.endpoint import Endpoint
 from weirkeep.connectors.errors import CallError
 from weirkeep.connectors.observation import Observation, SeenRedirect
-from weirkeep.connectors.pacing import LONGEST_WAIT_SECONDS, Pacer
+from weirkeep.connectors.pacing import Pacer
 from weirkeep.connectors.statuses import asked_wait, is_throttled, may_pass, refusal
+from weirkeep.core import limits
 from weirkeep.core.errors import InvalidInputError
 from weirkeep.core.network_settings import NetworkSettings
 from weirkeep.core.wording import duration
@@ -94,7 +95,7 @@ class HttpSender:
                 self._pacer.hold_back(asked)
             if not may_repeat:
                 failure.fix = _NOT_REPEATED
-            elif asked and asked > LONGEST_WAIT_SECONDS:
+            elif asked and asked > limits.RATE_WAIT_SECONDS:
                 failure.fix = f"It asks to be left alone for {duration(asked / 60)}. Try again then."
             elif tries < self._connection.retries:
                 backed_off = min(self._connection.retry_wait_seconds * 2**tries, 60) * random.uniform(1, 1.25)

@@ -1,7 +1,9 @@
 """Values as people type them, in a command or a form."""
 
+import os
 import re
 from collections.abc import Iterable
+from pathlib import Path
 
 from weirkeep.core.errors import InvalidInputError
 
@@ -23,6 +25,11 @@ def parse_minutes(label: str, text: str) -> int | None:
             f"{label} cannot be '{text[:60]}'.", "Give whole minutes, hours or days, up to ten years: 90, 6h or 2d."
         )
     return value
+
+
+def from_home(path: Path | str) -> Path:
+    """`Path.expanduser` raises for a name such as `~$draft.xlsx`, which is no user's."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
 def split_at_commas(given: Iterable[str]) -> tuple[str, ...]:

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from html.entities import html5
-from itertools import islice
 from typing import Any
 from xml.etree.ElementTree import Element, tostring
 
@@ -14,7 +13,7 @@ from weirkeep.core import limits
 from weirkeep.core.errors import InvalidInputError
 from weirkeep.files.dates import ZONE_HOURS
 from weirkeep.files.html_page import paragraphs_of, parse_html, resolved
-from weirkeep.files.source import CHUNK_BYTES, Source
+from weirkeep.files.source import Source
 from weirkeep.files.xml_paths import local, text_of
 from weirkeep.files.xml_stream import xml_tree
 from weirkeep.files.xml_syntax import xml_text
@@ -36,12 +35,7 @@ class Feed:
 
 def read_feed(source: Source, url: str = "") -> Feed:
     """`url` is the base of relative links."""
-    chunks = xml_text(source, "a feed")
-    text = _AMPERSAND.sub(_as_xml, "".join(islice(chunks, limits.FEED_BYTES // CHUNK_BYTES)))
-    if next(chunks, None):
-        cause = f"{source.name} is larger than the limit of {limits.FEED_BYTES / 1e6:g} MB for a feed."
-        raise InvalidInputError(cause, "Read it with a file_parser, as XML.")
-    root = xml_tree([text], source.name)
+    root = xml_tree([_AMPERSAND.sub(_as_xml, _whole_text(source))], source.name)
     channel = root if local(root.tag) == "feed" else next((each for each in root if local(each.tag) == "channel"), None)
     if channel is None or local(root.tag) not in ("rss", "feed", "RDF"):
         raise InvalidInputError(
@@ -55,6 +49,16 @@ def read_feed(source: Source, url: str = "") -> Feed:
         if item.tag in (head.own + "item", head.own + "entry"):
             feed.entries.append(_entry(_Part(item, head.base, feed), head))
     return feed
+
+
+def _whole_text(source: Source) -> str:
+    chunks, size = [], 0
+    for chunk in xml_text(source, "a feed"):
+        chunks.append(chunk)
+        if (size := size + len(chunk)) > limits.FEED_BYTES:
+            cause = f"{source.name} is larger than the limit of {limits.FEED_BYTES / 1e6:g} MB for a feed."
+            raise InvalidInputError(cause, "Read it with a file_parser, as XML.")
+    return "".join(chunks)
 
 
 def _as_xml(found: re.Match[str]) -> str:

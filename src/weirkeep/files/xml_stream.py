@@ -175,7 +175,8 @@ def _is_near(path: XmlPath, found_at: list[int], tags: list[str], place: list[in
 
 
 def _is_too_deep(element: Element) -> bool:
-    level, depth = [element], 0
+    # It and its innermost children count too.
+    level, depth = [element], 2
     while level := [child for parent in level for child in parent if len(child)]:
         depth += 1
     return depth > limits.XML_DEPTH

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from weirkeep.core.errors import InvalidInputError, UnavailableError
+from weirkeep.core.typed import from_home
 from weirkeep.llm.embeddings import Vectors, normalized
 
 _FILES = ("tokenizer.json", "onnx/model.onnx")
@@ -62,7 +63,7 @@ class OnnxEmbedder:
 
 
 def open_model(model: str, root: Path) -> OnnxEmbedder:
-    folder = root / os.path.expanduser(model)  # noqa: PTH111 - Path's own raises on an unknown user.
+    folder = root / from_home(model)
     if os.path.isdir(folder):  # noqa: PTH112 - Path's own raises on a name that is too long.
         weights = next((path for path in (folder / "model.onnx", folder / _FILES[1]) if path.is_file()), None)
         if weights is None or not (folder / _FILES[0]).is_file():

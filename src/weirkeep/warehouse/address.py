@@ -1,5 +1,6 @@
 """A warehouse's URL: parsed leniently, and shown without its secrets."""
 
+import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -13,6 +14,7 @@ from sqlalchemy.exc import ArgumentError
 from weirkeep.core import limits
 from weirkeep.core.errors import InvalidInputError
 from weirkeep.core.redaction import redacted
+from weirkeep.core.typed import from_home
 
 FILE_ENGINES = ("duckdb", "sqlite")
 _ALIASES = {"postgres": "postgresql", "mariadb": "mysql", "sqlite3": "sqlite"}
@@ -156,5 +158,6 @@ def _database_file(engine: str, rest: str) -> Path:
     if given in ("", ":memory:"):
         raise InvalidInputError("The URL names no database file.", f"Use {engine}:///PATH.")
     spellings = dict.fromkeys((given, unquote(given), given.partition("?")[0]))
-    candidates = [root / Path(spelling).expanduser() for spelling in spellings for root in (Path.cwd(), Path("/"))]
-    return next((path for path in candidates if path.exists()), candidates[0])
+    candidates = [root / from_home(spelling) for spelling in spellings for root in (Path.cwd(), Path("/"))]
+    # Unlike `Path.exists`, it does not raise for a name that is too long.
+    return next(filter(os.path.exists, candidates), candidates[0])

@@ -11,7 +11,9 @@ import sqlalchemy as sa
 
 from weirkeep.agents.executions.records import Execution
 from weirkeep.agents.values import Origin
+from weirkeep.core import limits
 from weirkeep.core.errors import InvalidInputError
+from weirkeep.core.wording import file_size
 from weirkeep.store.database import Encoded, Transaction
 from weirkeep.store.tables.executions import execution_steps as table
 
@@ -60,6 +62,9 @@ def save_step(
 ) -> Any:
     """Gives the output as it will be read."""
     output, encoded = (None, None) if output is None else _storable(output)
+    if encoded and len(encoded.text) > limits.STEP_OUTPUT_BYTES:
+        cause = f"Its output is larger than the {file_size(limits.STEP_OUTPUT_BYTES)} that can be stored."
+        raise InvalidInputError(cause, "Select fewer fields, or repeat the step over parts.")
     origins = [origin.model_dump(mode="json") for origin in state.origins]
     stored = {"status": state.status.value, "notes": list(state.notes), "origins": origins}
     row = vars(state) | stored | {"execution_id": execution.number, "output": encoded, "watermark": watermark}

@@ -32,7 +32,7 @@ KIND_NAMED = {
 # Beyond these, a REAL and then an INTEGER would change a whole number's last digits.
 MOST_EXACT, _MOST_INTEGER = 2**53, 2**63 - 1
 _TIME = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d[\d:.]{0,13}(Z|[+-][\d:]{2,5})?)?")
-_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+_NUMBER = re.compile(r"[+-]?(\d++\.?\d*|\.\d+)([eE][+-]?\d+)?")
 _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 _as_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=str).encode
 

@@ -8,9 +8,10 @@ from pydantic import ConfigDict, Field
 from weirkeep.agents.values import Arguments, Record
 from weirkeep.app.actions.context import StepContext
 from weirkeep.app.actions.sources import connector_for, sample_size
-from weirkeep.app.connectors.calling import MOST_RECORDS, CallResult, stream_connector
+from weirkeep.app.connectors.calling import CallResult, stream_connector
 from weirkeep.app.connectors.library import require_use
 from weirkeep.connectors.arguments import checked_arguments
+from weirkeep.core import limits
 from weirkeep.core.errors import InvalidInputError
 from weirkeep.core.wording import counted
 from weirkeep.runtime.tools import Effect, Tool
@@ -23,7 +24,7 @@ class ConnectorCall(Arguments):
 
     connector: str = Field(description="The connector")
     endpoint: str = Field(description="Its endpoint")
-    max_records: int | None = Field(None, ge=1, le=MOST_RECORDS, description="The most to fetch; all by default")
+    max_records: int | None = Field(None, ge=1, le=limits.STEP_RECORDS, description="The most to fetch; all by default")
     parameters: dict[str, Any] = Field({}, description="Parameters that have the name of one of these inputs")
 
 
@@ -51,12 +52,12 @@ def _call(step: StepContext, asked: ConnectorCall) -> CallResult:
 
     step.checkpoint()
     options: dict[str, Any] = {
-        "limit": min(asked.max_records or MOST_RECORDS, sample_size(step) or MOST_RECORDS),
+        "limit": min(asked.max_records or limits.STEP_RECORDS, sample_size(step) or limits.STEP_RECORDS),
         "idempotency_key": step.key if writes else None,
     }
     summary = stream_connector(step.project, step.actor, loaded, asked.endpoint, arguments, take, **options)
-    if summary.has_more and summary.count == MOST_RECORDS and not asked.max_records:
-        cause = f"{label} has more than the {MOST_RECORDS:,} records that a step can hold."
+    if summary.has_more and summary.count == limits.STEP_RECORDS and not asked.max_records:
+        cause = f"{label} has more than the {limits.STEP_RECORDS:,} records that a step can hold."
         raise InvalidInputError(cause, "Narrow the call, repeat the step over parts, or set max_records.")
     for warning in summary.warnings:
         step.note(warning)

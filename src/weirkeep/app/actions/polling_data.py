@@ -10,12 +10,13 @@ from weirkeep.agents.values import Record
 from weirkeep.app.actions.context import StepContext
 from weirkeep.app.actions.detecting import DataWatch, NewData
 from weirkeep.app.actions.sources import connector_for, sample_size
-from weirkeep.app.connectors.calling import MOST_RECORDS, prepared_call, stream_connector
+from weirkeep.app.connectors.calling import prepared_call, stream_connector
 from weirkeep.app.connectors.library import require_use
 from weirkeep.connectors.arguments import checked_arguments
 from weirkeep.connectors.engine import results_of
 from weirkeep.connectors.library import Loaded
 from weirkeep.connectors.observation import Observation
+from weirkeep.core import limits
 from weirkeep.core.errors import InvalidInputError, did_you_mean
 from weirkeep.core.wording import counted, listed
 
@@ -33,7 +34,7 @@ def poll_source(step: StepContext, asked: DataWatch) -> NewData:
         records.extend(page)
 
     arguments = _arguments(loaded, asked, memory)
-    limit = sample_size(step) or MOST_RECORDS
+    limit = sample_size(step) or limits.STEP_RECORDS
     summary = stream_connector(step.project, step.actor, loaded, asked.endpoint, arguments, take, limit=limit)
     found = _poll(step, asked, memory, records, cut_short=summary.has_more)
     if not found.is_complete and not found.fresh and not sample_size(step):

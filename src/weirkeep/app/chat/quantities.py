@@ -8,7 +8,7 @@ from enum import Enum, auto
 from typing import Any
 
 from weirkeep.agents.playbooks.inputs import Input
-from weirkeep.semantic.asking.periods import Calendar, Period, find_periods
+from weirkeep.semantic.asking.periods import Calendar, Period, ending_at, find_periods
 from weirkeep.semantic.asking.tokens import NUMBERS
 
 # An input's name, its value, and where in the text that was.
@@ -140,11 +140,13 @@ def _periods(text: str, now: datetime) -> list[tuple[int, int, Period]]:
 def _said_periods(text: str, now: datetime, has_text: bool) -> list[tuple[int, int, Period]]:
     """Those that do not overlap, in order. A lone month or year needs a preposition, or it may be a name's."""
     kept: list[tuple[int, int, Period]] = []
+    covered: set[int] = set()
     for start, end, period in sorted(_periods(text, now), key=lambda each: each[0] - each[1]):
-        is_led = not text[:start].strip() or re.search(r"(?i)\b(in|for|of|on|from|during|to|about) $", text[:start])
+        is_led = not text[:start].strip() or ending_at(r"(?i)\b(in|for|of|on|from|during|to|about) ", text, start)
         is_doubtful = re.fullmatch(r"(?i)may|\d{4}" + r"|march|april|june|august" * has_text, text[start:end])
         is_named = has_text and re.match(r" [A-Z]", text[end:])
-        if not (is_doubtful and (is_named or not is_led)) and all(end <= a or b <= start for a, b, _ in kept):
+        if not (is_doubtful and (is_named or not is_led)) and covered.isdisjoint(range(start, end)):
+            covered.update(range(start, end))
             kept.append((start, end, period))
     return sorted(kept, key=lambda each: each[0])
 

@@ -13,6 +13,7 @@ from weirkeep.agents.references import as_text
 from weirkeep.app.chat import quantities
 from weirkeep.app.chat.phrases import only_says_go, subject_of
 from weirkeep.app.chat.quantities import Sort, sort_of
+from weirkeep.files.json_file import within_depth
 
 _QUOTED = r"\"([^\"]*)\"|\u201c([^\u201d]*)\u201d|\u2018([^\u2019]*)\u2019|`([^`]*)`|(?<!\w)'((?:[^']|'(?=\w))*)'(?!\w)"
 _STRUCK = "\0"
@@ -104,7 +105,7 @@ class _Reader:
 
     @property
     def rest(self) -> str:
-        return re.sub(f" *{_STRUCK}[{_STRUCK} ]*", " ", self.text).strip(" ,;\n")
+        return re.sub(f"(?<! ) *+{_STRUCK}[{_STRUCK} ]*", " ", self.text).strip(" ,;\n")
 
     def open(self, *sorts: Sort) -> list[Input]:
         return [
@@ -131,8 +132,9 @@ class _Reader:
             return value_of(wanted, _unquoted(quoted), self.now), quoted.end()
         if text[:1] in "[{":
             with suppress(ValueError, RecursionError):
-                return json.JSONDecoder().raw_decode(text)
-        line = re.sub(r"(,| and)?\s*$", "", re.split(r"[;\n]", text)[0].rstrip())
+                value, length = json.JSONDecoder().raw_decode(text)
+                return within_depth(value), length
+        line = re.sub(r"(,| and)$", "", re.split(r"[;\n]", text)[0].rstrip())
         if not wanted.is_list and (length := quantities.leading(sort_of(wanted), line, self.now)):
             line = line[:length]
         return value_of(wanted, line, self.now) if line else None, len(line)

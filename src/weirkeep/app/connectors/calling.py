@@ -25,13 +25,11 @@ from weirkeep.connectors.pacing import Pacer
 from weirkeep.connectors.requests import file_path
 from weirkeep.connectors.secrets import find_secret
 from weirkeep.connectors.sender import HttpSender
+from weirkeep.core import limits
 from weirkeep.core.actors import Access, Actor, require
 from weirkeep.core.errors import InvalidInputError, WeirkeepError
 from weirkeep.http.client import check_request
 from weirkeep.http.urls import origin
-
-# Of a result that is held in memory.
-MOST_RECORDS = 1_000_000
 
 
 class CallSummary(BaseModel):
@@ -57,11 +55,13 @@ def call_connector(
 ) -> CallResult:
     """Follows the pages to their end or to `limit`. Given a `Loaded`, it uses that definition as it is."""
     results: list[Record] = []
-    most = MOST_RECORDS if limit is None else min(limit, MOST_RECORDS)
+    most = limits.STEP_RECORDS if limit is None else min(limit, limits.STEP_RECORDS)
     options: dict[str, Any] = {"limit": most, "idempotency_key": idempotency_key, "probe": probe}
     summary = stream_connector(project, actor, connector, endpoint, arguments, results.extend, **options)
-    if summary.has_more and summary.count == MOST_RECORDS:
-        summary.warnings.append(f"A result holds at most {MOST_RECORDS:,} records. Write it to a file to get all.")
+    if summary.has_more and summary.count == limits.STEP_RECORDS:
+        summary.warnings.append(
+            f"A result holds at most {limits.STEP_RECORDS:,} records. Write it to a file to get all."
+        )
     return CallResult.model_construct(results=results, **dict(summary))
 
 

@@ -6,12 +6,13 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, create_model
 
-from weirkeep.app.connectors.calling import MOST_RECORDS, CallSummary, call_connector
+from weirkeep.app.connectors.calling import CallSummary, call_connector
 from weirkeep.app.connectors.library import may_use, open_library
 from weirkeep.app.project import Project
 from weirkeep.connectors.arguments import arguments_model, field_name
 from weirkeep.connectors.definition.endpoint import Endpoint, OutputField
 from weirkeep.connectors.library import Loaded, tool_name
+from weirkeep.core import limits
 from weirkeep.core.actors import Actor
 from weirkeep.runtime.tools import Effect, Tool
 
@@ -71,7 +72,7 @@ def _has_own_limit(endpoint: Endpoint) -> bool:
 @lru_cache(maxsize=512)
 def _models(contract: _Contract) -> tuple[type[BaseModel], type[BaseModel]]:
     title, endpoint = contract.title, contract.endpoint
-    limit = Field(USUAL_LIMIT, ge=1, le=MOST_RECORDS, description="The most records to return.")
+    limit = Field(USUAL_LIMIT, ge=1, le=limits.STEP_RECORDS, description="The most records to return.")
     more = {} if _has_own_limit(endpoint) else {_LIMIT: (int, limit)}
     record: Any = record_model(f"{title}_record", endpoint)
     returns = create_model(f"{title}_result", __base__=CallSummary, results=(list[record], ...))

@@ -19,11 +19,11 @@ from weirkeep.app.actions.privacy import exposure_after
 from weirkeep.app.playbooks.attempts import attempt, pause
 from weirkeep.app.playbooks.exposure import connectors_named, exposure_of_inputs
 from weirkeep.app.playbooks.progress import HaltError, Progress
+from weirkeep.core import limits
 from weirkeep.core.errors import ForbiddenError, InvalidInputError, WeirkeepError
 from weirkeep.core.wording import clipped, counted
 from weirkeep.store.interruptions import raise_interruption
 
-MOST_ITEMS = 10_000
 # A step that kills its process, as by taking all memory, is not started for ever.
 _MOST_INTERRUPTIONS = 5
 _LONGEST_PAUSE_SECONDS = 3600
@@ -61,9 +61,9 @@ class Performance:
         given = expanded(self.step.for_each, scope)
         if (items := [] if given is None else records_in(given)) is None:
             raise InvalidInputError(f"{self.step.for_each} is not a list.", "If it is an input, give it a list's type.")
-        if len(items) > MOST_ITEMS:
+        if len(items) > limits.REPEATED_ITEMS:
             raise InvalidInputError(
-                f"A step is repeated at most {MOST_ITEMS:,} times, not {len(items):,}.", "Filter first."
+                f"A step is repeated at most {limits.REPEATED_ITEMS:,} times, not {len(items):,}.", "Filter first."
             )
         return items
 

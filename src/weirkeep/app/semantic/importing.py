@@ -9,6 +9,7 @@ from weirkeep.app.semantic.layer import open_layer
 from weirkeep.core import limits
 from weirkeep.core.actors import Access, Actor, require
 from weirkeep.core.errors import InvalidInputError
+from weirkeep.core.typed import from_home
 from weirkeep.core.wording import counted
 from weirkeep.semantic.folder import FOLDER
 from weirkeep.semantic.importing.cargo import Cargo, LeftOut
@@ -32,7 +33,7 @@ def import_entries(project: Project, actor: Actor, path: Path, connection_name: 
     require(actor, Access.ADMINISTRATOR, "import entries")
     connection, layer, folder = project.connection(connection_name), open_layer(project), project.root / FOLDER
     cargo = Cargo(layer.sources[connection.name], schema)
-    name = file_name(gather(path.expanduser().resolve(), cargo))
+    name = file_name(gather(from_home(path).resolve(), cargo))
     target = destination(folder, name, connection.name)
     file, kept = settled(cargo, layer, folder, target)
     tables, measures = [each.name for each in file.tables], [each.name for each in file.measures]

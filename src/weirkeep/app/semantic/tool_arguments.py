@@ -12,7 +12,7 @@ _Name = Annotated[str, Field(max_length=500)]
 _OneOrMore = BeforeValidator(lambda given: [given] if isinstance(given, str) else given)
 # A client puts every row before its model, so it gets few unless it asks for more.
 ROWS_UNASKED = 200
-_SPEAKER = re.compile(r"(?im)^\W*(user|human|question|q|assistant|ai|answer|a|system)\W*:\**")
+_SPEAKER = re.compile(r"(?im)^[^\w\n]*(user|human|question|q|assistant|ai|answer|a|system)\W*:\**")
 _ASKERS = ("user", "human", "question", "q")
 
 

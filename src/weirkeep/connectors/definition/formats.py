@@ -51,8 +51,8 @@ def _checked_encoding(name: str) -> str:
 
 def split_field(text: str) -> tuple[str, str | None]:
     """`a.title@href` as its selector and attribute. With no selector, or `.`, it means the record's own element."""
-    found = re.fullmatch(r"(.*?)\s*@([\w:.-]+)", text.strip())
-    selector, attribute = found.groups() if found else (text.strip(), None)
+    found = re.fullmatch(r"(.*)@([\w:.-]+)", text.strip())
+    selector, attribute = (found[1].rstrip(), found[2]) if found else (text.strip(), None)
     return "" if selector == "." else selector, attribute
 
 

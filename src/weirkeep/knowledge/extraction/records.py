@@ -35,7 +35,7 @@ _ORG_WORDS = frozenset(
 )
 # These are also parts of people's names, so they count only at the end of a longer one.
 _ORG_ENDING = re.compile(
-    r"\S+ \S+ (?:bank|church|center|centre|club|co|lp|pc|ag|sa|bv|nv|ab|oy|spa|srl)$|\bl l [cp]$|\bbank of\b"
+    r"\S \S+ (?:bank|church|center|centre|club|co|lp|pc|ag|sa|bv|nv|ab|oy|spa|srl)$|\bl l [cp]$|\bbank of\b"
 )
 _ORG_MARK = re.compile(r"& (?:co|sons?)\b|会社|公司|회사", re.IGNORECASE)
 # EDGAR writes a filer's tickers and key after its name.

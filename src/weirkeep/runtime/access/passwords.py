@@ -9,24 +9,23 @@ import sqlalchemy as sa
 from argon2 import PasswordHasher
 from argon2.exceptions import VerificationError
 
+from weirkeep.core import limits
 from weirkeep.core.errors import InvalidInputError, TooManyAttemptsError
 from weirkeep.core.wording import duration
 from weirkeep.runtime.access.credentials import digest
 from weirkeep.store.database import Transaction
 from weirkeep.store.tables import sign_in_attempts
 
-SHORTEST, LONGEST = 12, 1024
-WINDOW = timedelta(minutes=15)
-# The tightest limit is on the pair, so that one stranger cannot lock a user out.
-MOST_BY_PAIR, MOST_BY_NAME, MOST_BY_ADDRESS = 5, 30, 50
+SHORTEST = 12
+WINDOW = timedelta(minutes=limits.SIGN_IN_MINUTES)
 _HASHER = PasswordHasher()
 # Each hash takes 64 MB.
 _AT_A_TIME = BoundedSemaphore(4)
 
 
 def hash_password(password: str) -> str:
-    if not SHORTEST <= len(password) <= LONGEST:
-        cause = f"A password has from {SHORTEST} to {LONGEST:,} characters."
+    if not SHORTEST <= len(password) <= limits.PASSWORD_CHARACTERS:
+        cause = f"A password has from {SHORTEST} to {limits.PASSWORD_CHARACTERS:,} characters."
         raise InvalidInputError(cause, "A few unrelated words make a good one.", field="password")
     with _AT_A_TIME:
         return _HASHER.hash(_normal(password))
@@ -47,13 +46,18 @@ def count_attempt(transaction: Transaction, name: str, address: str, now: dateti
     transaction.execute(sign_in_attempts.delete().where(columns.at <= now - WINDOW))
     # A digest, because people type their password where the name goes.
     same_name, same_address = columns.name_digest == digest(name), columns.address == address
-    limits = ((same_name & same_address, MOST_BY_PAIR), (same_name, MOST_BY_NAME), (same_address, MOST_BY_ADDRESS))
-    for alike, most in limits:
+    kinds = (
+        (same_name & same_address, limits.SIGN_INS_BY_PAIR),
+        (same_name, limits.SIGN_INS_BY_NAME),
+        (same_address, limits.SIGN_INS_BY_ADDRESS),
+    )
+    for alike, most in kinds:
         times = transaction.scalars(sa.select(columns.at).where(alike).order_by(columns.at)).all()
         if len(times) >= most:
             seconds = (times[-most] + WINDOW - now).total_seconds()
+            cause = f"There have been too many wrong passwords: {most} in {limits.SIGN_IN_MINUTES} minutes."
             fix = f"Try again in {duration(seconds / 60)}, or ask an administrator for a sign-in link."
-            raise TooManyAttemptsError("There have been too many wrong passwords.", fix, seconds)
+            raise TooManyAttemptsError(cause, fix, seconds)
     transaction.execute(sign_in_attempts.insert().values(name_digest=digest(name), address=address, at=now))
 
 

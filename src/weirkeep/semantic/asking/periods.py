@@ -1,6 +1,7 @@
 """Periods in plain English: "last month", "Q1 2026", "since 3 March"."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
@@ -9,6 +10,7 @@ from weirkeep.semantic.asking.tokens import NUMBERS
 from weirkeep.semantic.compiler.periods import Span, later, period_start
 
 _DAY = timedelta(days=1)
+_LONGEST_LEAD = 20
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 MONTH = (
     r"(jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t(?:ember)?)?|oct(?:ober)?"
@@ -56,13 +58,16 @@ def find_periods(text: str, calendar: Calendar) -> list[_Found]:
     folded = "".join(each.lower() if each.isascii() else "'" if each == "\u2019" else each for each in text)
     simple = list(_simple(folded, calendar))
     found = [(start, end, Period(*days)) for start, end, days in simple]
+    starting_at = defaultdict(list)
+    for start, end, (_, last) in simple:
+        starting_at[start].append((end, last))
     for start, end, (first, last) in simple:
-        if lead := re.search(r"\b(since|after|before|until|till|through|up to) (the )?$", folded[:start]):
+        if lead := ending_at(r"\b(since|after|before|until|till|through|up to) (the )?", folded, start):
             ends = {"since": (first, None), "after": (last + _DAY, None), "before": (None, first - _DAY)}
             found.append((lead.start(), end, Period(*ends.get(lead[1], (None, last)))))
-        if first == last and (lead := re.search(r"\bweek of (the )?$", folded[:start])):
+        if first == last and (lead := ending_at(r"\bweek of (the )?", folded, start)):
             found.append((lead.start(), end, Period(*calendar.whole("week", first))))
-        opening = re.search(r"\b(from|between) (the )?$", folded[:start])
+        opening = ending_at(r"\b(from|between) (the )?", folded, start)
         if (
             opening
             and opening[1] == "from"
@@ -70,13 +75,19 @@ def find_periods(text: str, calendar: Calendar) -> list[_Found]:
         ):
             found.append((opening.start(), end + onwards.end(), Period(first, None)))
         joining = r" and (the )?" if opening and opening[1] == "between" else r" (to|until|till|through) (the )?"
-        for other_start, other_end, (_, other_last) in simple:
-            if other_start > end and re.fullmatch(joining, folded[end:other_start]):
-                since = first if re.search(r"\d{4}|[^\W\d]+ (day|week|month|quarter|year)", folded[start:end]) else None
+        near = (at for at in range(end, end + _LONGEST_LEAD) if at in starting_at)
+        for other_start in (at for at in near if re.fullmatch(joining, folded[end:at])):
+            for other_end, other_last in starting_at[other_start]:
+                since = first if re.search(r"\d{4}|[^\W\d] (day|week|month|quarter|year)", folded[start:end]) else None
                 since = since or _moved_before(folded[start:end], other_last, calendar) or first
                 if since <= other_last:
                     found.append((opening.start() if opening else start, other_end, Period(since, other_last)))
     return found
+
+
+def ending_at(pattern: str, text: str, end: int) -> re.Match[str] | None:
+    """The word or two that lead up to a place. A search from the text's start for each would take quadratic time."""
+    return re.compile(f"{pattern}$").search(text, max(0, end - _LONGEST_LEAD), end)
 
 
 def _moved_before(text: str, last: date, calendar: Calendar) -> date | None:

@@ -14,7 +14,9 @@ from weirkeep.semantic.loading.tables import row_expression
 from weirkeep.semantic.own_columns import MissingColumnError, catalog_column, definition_of, named
 from weirkeep.semantic.rules import related_condition
 
-_SIGN_OF_A_RULE = re.compile(r"\b(rules?|requires?|has|net|week_start)[\"']?\s*:|^\W*rules?\b", re.I | re.MULTILINE)
+_SIGN_OF_A_RULE = re.compile(
+    r"\b(rules?|requires?|has|net|week_start)[\"']?\s*:|^[^\w\n]*rules?\b", re.I | re.MULTILINE
+)
 # Where, the cause and the fix.
 _Fault = tuple[Place, str, str]
 
@@ -134,7 +136,7 @@ def _gap_of_text(ledger: Ledger, part: Unread) -> Gap | None:
     reason = f"{part.origin} cannot be read, and may hold a rule."
     if part.text is None:
         return Gap(reason)
-    text = re.sub(r"(?m)^\s*#.*|description\s*:[^,}\n]*", "", part.text)
+    text = re.sub(r"(?m)^[ \t]*#.*|description\s*:[^,}\n]*", "", part.text)
     if not (sign := _SIGN_OF_A_RULE.search(text)):
         return None
     rest = text[sign.start() :] if sign[0].strip().lower().startswith("rule") else text

@@ -7,7 +7,7 @@ from itertools import pairwise
 from weirkeep.catalog.lineage.sql.plain_create import recursive_view, without_options
 from weirkeep.catalog.lineage.sql.statement import STRINGS, Statement
 
-_COMPOUND_ASSIGNMENT = re.compile(r"([\w.\[\]@#]+)\s*([-+*/%&|^])=")
+_COMPOUND_ASSIGNMENT = re.compile(r"(?<![\w.\[\]@#])([\w.\[\]@#]++)\s*+([-+*/%&|^])=")
 
 
 def equivalents(statement: Statement) -> list[str] | None:
