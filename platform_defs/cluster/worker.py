@@ -1,6 +1,7 @@
 """What `weirkeep worker` becomes: `python -m platform_defs.cluster.worker NAME SLOTS`."""
 
 import gc
+import logging
 import sys
 from importlib import import_module
 from typing import Any
@@ -15,6 +16,7 @@ from platform_defs.cluster.tasks import WatchedRun, log, take_part
 from weirkeep.app.cluster import BEAT_SECONDS, Roster, Worker
 from weirkeep.app.project import Project
 from weirkeep.core.errors import ConflictError, UnavailableError
+from weirkeep.core.logs import LogFormatter, format_logs
 
 # Imported once, here, so that each run starts as a fork that has them.
 _PRELOADED = (
@@ -27,7 +29,9 @@ _REFUSED = 2
 
 
 def work(name: str, slots: int) -> int:
-    app, roster = celery_app(), Roster(Project.here())
+    project = Project.here()
+    _format_logs(as_json=project.settings.logs.format == "json")
+    app, roster = celery_app(), Roster(project)
     create_execute_job_task(app, base=WatchedRun, shared=False)
     app.task(name=PART_TASK)(take_part)
 
@@ -74,6 +78,16 @@ def work(name: str, slots: int) -> int:
     )
     worker.start()
     return int(worker.exitcode or 0)
+
+
+def _format_logs(*, as_json: bool) -> None:
+    def use_ours(logger: logging.Logger, **_: object) -> None:
+        for handler in logger.handlers:
+            handler.setFormatter(LogFormatter(as_json=as_json))
+
+    format_logs(as_json=as_json)
+    for signal in (signals.after_setup_logger, signals.after_setup_task_logger):
+        signal.connect(use_ours, weak=False)
 
 
 if __name__ == "__main__":

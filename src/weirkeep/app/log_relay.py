@@ -5,7 +5,6 @@ Even with `--log-format json` its code servers and runs print text, so the forma
 
 import json
 import os
-import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -13,7 +12,7 @@ from pathlib import Path
 from threading import Thread
 
 from weirkeep.core.log_settings import LogSettings
-from weirkeep.core.logs import json_line
+from weirkeep.core.logs import DAGSTER_ENTRY, printed_as_json, without_colour
 from weirkeep.core.redaction import without_url_passwords
 
 _LARGEST_LOG = 20_000_000
@@ -21,10 +20,6 @@ _LONGEST_LINE = 1_000_000
 _LINES_OF_LOG_READ = 12
 # A process that was left behind may hold the pipe open.
 _SECONDS_TO_DRAIN = 2
-_ENTRY = re.compile(
-    r"\d{4}-\d\d-\d\d [\d:]{8} [+-]\d{4} - (?P<logger>\S+) - (?P<level>[A-Z]+) - (?P<event>.*)", re.DOTALL
-)
-_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 
 
 @contextmanager
@@ -49,7 +44,7 @@ def last_words(log: Path) -> str:
 
 def _relay(pipe: int, log: Path, settings: LogSettings) -> None:
     for lines in _whole_lines(pipe):
-        text = without_url_passwords(_COLOUR.sub("", lines.decode(errors="replace")))
+        text = without_url_passwords(without_colour(lines.decode(errors="replace")))
         text = "".join(f"{entry}\n" for entry in _as_json(text)) if settings.format == "json" else f"{text}\n"
         # Whatever fails here, the pipe has to be emptied, or Dagster would stand still.
         with suppress(OSError), log.open("ab") as file:
@@ -80,7 +75,7 @@ def _as_json(text: str) -> Iterator[str]:
     entry: list[str] = []
     for line in text.split("\n"):
         is_json = _event_in(line) is not None
-        if is_json or _ENTRY.match(line):
+        if is_json or DAGSTER_ENTRY.match(line):
             yield from _wrapped(entry)
             entry = []
         if is_json:
@@ -91,10 +86,8 @@ def _as_json(text: str) -> Iterator[str]:
 
 
 def _wrapped(lines: list[str]) -> Iterator[str]:
-    if found := _ENTRY.match(text := "\n".join(lines).strip("\n")):
-        yield json_line(found["level"], found["logger"], found["event"])
-    elif text.strip():
-        yield json_line("error" if "Traceback (most recent call last)" in text else "info", "dagster.output", text)
+    if (text := "\n".join(lines).strip("\n")).strip():
+        yield printed_as_json(text)
 
 
 def _event_in(line: str) -> str | None:

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import re
 import sys
 import threading
 import warnings
@@ -10,11 +11,27 @@ from types import TracebackType
 
 from weirkeep.core.redaction import without_url_passwords
 
+DAGSTER_ENTRY = re.compile(r"\d{4}-\d\d-\d\d [\d:]{8} [+-]\d{4} - (\S+) - ([A-Z]+) - (.*)", re.DOTALL)
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
+# Celery logs whatever a task prints as a warning of this logger.
+_PRINTED = "celery.redirected"
+
 
 def json_line(level: str, logger: str, event: str, exception: str | None = None) -> str:
     timestamp = datetime.now(UTC).isoformat(timespec="microseconds").replace("+00:00", "Z")
     entry = {"timestamp": timestamp, "level": level.lower(), "logger": logger, "event": event}
     return json.dumps(entry | ({"exception": exception} if exception else {}))
+
+
+def printed_as_json(text: str) -> str:
+    """For what a process has printed, with its level if it is one of Dagster's entries."""
+    if found := DAGSTER_ENTRY.match(text):
+        return json_line(found[2], found[1], found[3])
+    return json_line("error" if "Traceback (most recent call last)" in text else "info", "output", text)
+
+
+def without_colour(text: str) -> str:
+    return _COLOUR.sub("", text)
 
 
 class LogFormatter(logging.Formatter):
@@ -23,10 +40,16 @@ class LogFormatter(logging.Formatter):
         self._as_json = as_json
 
     def format(self, record: logging.LogRecord) -> str:
+        return without_url_passwords(self._line(record))
+
+    def _line(self, record: logging.LogRecord) -> str:
+        if record.name == _PRINTED:
+            text = without_colour(record.getMessage())
+            return printed_as_json(text) if self._as_json else text
         if not self._as_json:
-            return without_url_passwords(super().format(record))
+            return super().format(record)
         exception = self.formatException(record.exc_info) if record.exc_info else None
-        return without_url_passwords(json_line(record.levelname, record.name, record.getMessage(), exception))
+        return json_line(record.levelname, record.name, record.getMessage(), exception)
 
 
 def format_logs(*, as_json: bool) -> None:

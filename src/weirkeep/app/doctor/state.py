@@ -8,18 +8,15 @@ from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryFile
 
-import sqlalchemy as sa
-
 from weirkeep.app.doctor.results import Note
 from weirkeep.app.project import Project
 from weirkeep.core.errors import InvalidInputError
 from weirkeep.core.wording import counted, file_size
-from weirkeep.store.tables import connections, leases
-from weirkeep.store.tables.connectors import connector_secrets
+from weirkeep.store.sealed import sealed_values
+from weirkeep.store.tables import leases
 from weirkeep.store.versions import REVISIONS
 
 _LEAST_FREE_BYTES = 500_000_000
-_SEALED = (connections.c.encrypted_url, connector_secrets.c.sealed)
 
 
 def store(project: Project) -> Iterator[Note]:
@@ -34,7 +31,7 @@ def store(project: Project) -> Iterator[Note]:
 
 def secret_key(project: Project) -> Iterator[Note]:
     with project.store.read() as transaction:
-        sealed = [each for column in _SEALED for each in transaction.scalars(sa.select(column)) if each]
+        sealed = [each.token for each in sealed_values(transaction)]
     vault = project.vault
     if not (sealed or vault.has_key):
         yield Note("ok", "No secret is stored yet. A key is made with the first.")
