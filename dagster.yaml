@@ -19,9 +19,17 @@ sensors:
   use_threads: true
   num_workers: 8
 
+# A tick that fails, as while the state is away, would otherwise never come again.
+scheduler:
+  module: dagster.core.scheduler
+  class: DagsterDaemonScheduler
+  config:
+    max_tick_retries: 5
+
 # A run that hangs would otherwise hold its place in the queue for ever.
 run_monitoring:
   enabled: true
+  poll_interval_seconds: 10
   max_runtime_seconds: 14400
 
 retention:

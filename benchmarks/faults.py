@@ -9,11 +9,15 @@ from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
 
-from tests.support.faults import striking
+from tests.support.cluster import running_cluster
+from tests.support.faults import blows, striking
+from tests.support.faults.outside import outside_world
 from tests.support.faults.rounds import STORIES, kinds_for, staged
+from tests.support.faults.storm import Storm
 from tests.support.postgres import PostgresServer, find_programs, running_postgres
 
 STATES = ("sqlite", "postgresql")
+ERRANDS_BESIDE, SECONDS_DOWN = 6, 10
 AT_EVERY_CHANCE = (striking.WRITE_FAILS, striking.ANSWER_LOST, *striking.OF_THE_WAREHOUSE)
 
 
@@ -49,6 +53,37 @@ def rounds(seed: int, every: int) -> int:
     return sum(each["broken promises"] for each in counts)
 
 
+def cluster(seed: int) -> int:
+    random, seconds = Random(seed), {}
+    with (
+        TemporaryDirectory() as folder,
+        running_postgres(find_programs()) as postgres,
+        outside_world() as outside,
+        running_cluster(Path(folder), postgres, outside.files) as running,
+    ):
+        storm = Storm(running, outside, len(blows.KINDS), SECONDS_DOWN)
+        for kind in random.sample(blows.KINDS, len(blows.KINDS)):
+            storm.watch()
+            storm.news()
+            for _ in range(ERRANDS_BESIDE):
+                storm.errand(is_attended=random.random() < 0.5)
+            seconds[kind] = storm.weather(kind)
+            print(f"{kind:40}{seconds[kind]:6.0f} s", flush=True)
+        broken = storm.calm()
+        for promise, evidence in broken:
+            print(f"On the cluster: {promise}: {evidence}")
+        counts = Counter(f"stories of {type(story).__name__.lower()}" for story in storm.over)
+        counts["executions"] = sum(len(story.executions) for story in storm.over)
+        counts["approvals"] = sum(len(story.approved) for story in storm.over)
+        counts["alerts"] = len(outside.alerts())
+        counts["alerts sent again"] = len(outside.receiver.accepted) - counts["alerts"]
+        counts["calls made again"] = sum(len(own) - len({call[1] for call in own}) for own in outside.calls.values())
+        counts.update(dict(postgres.sql("SELECT 'runs, ' || status, count(*) FROM runs GROUP BY 1", running.database)))
+        for label, count in (*counts.items(), ("broken promises", len(broken))):
+            print(f"{label:40}{count:6,}")
+    return len(broken)
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=1)
@@ -57,4 +92,5 @@ if __name__ == "__main__":
     asked = parser.parse_args()
     os.environ["WEIRKEEP_EMBEDDINGS"] = "off"
     broken = 0 if asked.only == "cluster" else rounds(asked.seed, asked.every)
+    broken += 0 if asked.only == "rounds" else cluster(asked.seed)
     sys.exit(1 if broken else 0)

@@ -1,7 +1,7 @@
 """Takes up the executions that nobody is at work on, and shows those that a command ran."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 from itertools import islice
 
 import dagster as dg
@@ -15,7 +15,11 @@ from weirkeep.agents.executions.records import Execution, Status
 from weirkeep.app.agents.jobs import job_of
 from weirkeep.app.playbooks.backlog import give_up, left_executions, note_shown, unshown_executions
 from weirkeep.app.playbooks.outlines import valid_plans
+from weirkeep.app.playbooks.starting import queue
+from weirkeep.app.playbooks.triggers import scheduled_start
 from weirkeep.app.project import Project
+from weirkeep.core.errors import WeirkeepError
+from weirkeep.store.interruptions import raise_interruption
 
 # The rest wait in the store, so that Dagster's queue stays short for scans and polls.
 _MOST_LIVE = {tags.RESUME: 8, tags.SHOW: 1}
@@ -32,6 +36,7 @@ def waiting_executions(jobs: Jobs) -> dg.SensorDefinition:
     def take_up(context: dg.SensorEvaluationContext, project: ProjectResource) -> Iterator[dg.RunRequest]:
         """Carries on with what is queued, interrupted or past a gate's timeout, and shows what a command ran."""
         with project.open() as opened:
+            _queue_lost_ticks(context.instance, opened)
             left = left_executions(opened)
             unshown = [each for each in unshown_executions(opened, 20) if each not in left]
             for purpose, executions in ((tags.RESUME, left), (tags.SHOW, unshown)):
@@ -40,6 +45,20 @@ def waiting_executions(jobs: Jobs) -> dg.SensorDefinition:
                     yield from islice(filter(None, requests), _room(context.instance, purpose))
 
     return take_up
+
+
+def _queue_lost_ticks(instance: dg.DagsterInstance, project: Project) -> None:
+    """A schedule asks once, and its run may die before it has stored an execution."""
+    for run in instance.get_runs(dg.RunsFilter(statuses=[dg.DagsterRunStatus.FAILURE], tags={tags.STATUS: tags.DUE})):
+        status = Status.FAILED
+        try:
+            if tags.SCHEDULE in run.tags:
+                tick = datetime.fromisoformat(run.tags[tags.TICK])
+                status = queue(project, scheduled_start(project, run.tags[tags.PLAYBOOK], tick)).status
+        except WeirkeepError as error:
+            # Otherwise the playbook has gone, or is broken now.
+            raise_interruption(error)
+        instance.add_run_tags(run.run_id, {tags.STATUS: status.value})
 
 
 def _room(instance: dg.DagsterInstance, purpose: str) -> int:

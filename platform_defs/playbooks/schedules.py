@@ -22,7 +22,8 @@ def playbook_schedule(plan: Plan, schedule: Schedule, job: dg.JobDefinition) -> 
         tick = context.scheduled_execution_time
         with project.open() as opened:
             is_wanted, reason = judge_tick(opened, plan.id, tick)
-        return dg.RunRequest(tags={tags.TICK: tick.isoformat()}) if is_wanted else dg.SkipReason(reason)
+        own = {tags.PLAYBOOK: plan.id, tags.TICK: tick.isoformat(), tags.STATUS: tags.DUE}
+        return dg.RunRequest(tags=own) if is_wanted else dg.SkipReason(reason)
 
     return request
 

@@ -4,6 +4,8 @@ PLAYBOOK = "weirkeep/playbook"
 EXECUTION = "weirkeep/execution"
 # The execution's own, since a run that ends at a gate is a success to Dagster.
 STATUS = "weirkeep/status"
+# The status of a schedule's run until it has its execution.
+DUE = "due"
 TICK = "weirkeep/tick"
 INCIDENT = "weirkeep/incident"
 # What the sensor of executions wants of the run: RESUME or SHOW.

@@ -49,6 +49,7 @@ class DagsterHome:
 
     def _instance(self) -> dict[str, Any]:
         config: dict[str, Any] = yaml.safe_load((code_folder() / "dagster.yaml").read_text())
+        config["run_launcher"] = {"module": "platform_defs.launcher", "class": "LocalLauncher"}
         if self._database_url:
             config["storage"] = {"postgres": {"postgres_url": {"env": _STORAGE_URL}}}
         if self.project.has_workers:
@@ -80,9 +81,8 @@ class DagsterHome:
         inherited = {name: value for name, value in self.project.environ.items() if not name.startswith("DAGSTER_")}
         if url := self._database_url:
             inherited[_STORAGE_URL] = url
-        if self.project.has_workers:
-            # The daemon imports the launcher by name.
-            inherited["PYTHONPATH"] = os.pathsep.join(filter(None, (str(code_folder()), inherited.get("PYTHONPATH"))))
+        # The daemon imports the launcher by name.
+        inherited["PYTHONPATH"] = os.pathsep.join(filter(None, (str(code_folder()), inherited.get("PYTHONPATH"))))
         return inherited | {
             "DAGSTER_HOME": str(self.folder),
             "DAGSTER_DISABLE_TELEMETRY": "1",

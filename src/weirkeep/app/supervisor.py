@@ -8,6 +8,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from http.client import HTTPConnection, HTTPException
+from itertools import count
 from threading import Event, Thread
 from typing import NoReturn
 
@@ -15,11 +16,12 @@ from weirkeep.app.dagster_home import DagsterHome
 from weirkeep.app.links import record_address
 from weirkeep.app.project import Project
 from weirkeep.core.actors import Access, Actor, require
-from weirkeep.core.errors import ConflictError, WeirkeepError
-from weirkeep.store.leases import hold_lease
+from weirkeep.core.errors import ConflictError, UnavailableError, WeirkeepError
+from weirkeep.store.leases import Lease, LeaseLostError, hold_lease
 
 HOST = "127.0.0.1"
 _LARGEST_LOG = 20_000_000
+_LOOKS_BETWEEN_CHECKS = 20
 
 
 def require_free_port(port: int, option: str) -> None:
@@ -39,13 +41,15 @@ def run_dagster(
     """Returns after Ctrl-C, SIGTERM or a hang-up. `on_ready` gets the UI's URL."""
     require(actor, Access.ADMINISTRATOR, "start Dagster")
     require_free_port(port, "--dagster-port")
-    with stop_requests() as stop, only_daemon(project), _leading(project):
+    with stop_requests() as stop, only_daemon(project) as lease, _leading(project):
         home = DagsterHome.prepare(project)
         if home.has_run_before:
             home.run("close_orphans")
         with _dagster(home, host, port) as process, ExitStack() as afterwards:
-            ready = False
+            ready, looks = False, count(1)
             while not stop.wait(0.25):
+                if next(looks) % _LOOKS_BETWEEN_CHECKS == 0:
+                    _require_still_only(lease)
                 if process.poll() is not None:
                     raise home.failure("Dagster stopped by itself")
                 if not ready and (ready := _answers(port)):
@@ -97,14 +101,24 @@ def _leading(project: Project) -> Iterator[None]:
 
 
 @contextmanager
-def only_daemon(project: Project) -> Iterator[None]:
+def only_daemon(project: Project) -> Iterator[Lease]:
     with ExitStack() as stack:
         try:
-            stack.enter_context(hold_lease(project.store, project.clock, "Dagster's daemon", wait_seconds=0))
+            lease = stack.enter_context(hold_lease(project.store, project.clock, "Dagster's daemon", wait_seconds=0))
         except ConflictError:
             cause = "`weirkeep up` is running for this project already."
             raise ConflictError(cause, "Use that one, or stop it first.") from None
-        yield
+        yield lease
+
+
+def _require_still_only(lease: Lease) -> None:
+    """Two daemons would each request every run."""
+    try:
+        with suppress(UnavailableError), lease.store.read() as transaction:
+            lease.check(transaction)
+    except LeaseLostError:
+        cause = "This `weirkeep up` stalled for a minute or more, and another took over."
+        raise ConflictError(cause, "Use that one, or start this one again once it has stopped.") from None
 
 
 @contextmanager

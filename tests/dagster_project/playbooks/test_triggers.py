@@ -32,6 +32,16 @@ def test_days_that_dagster_cannot_name(location, cron, days):
     assert [day for day in (19, 26, 30, 31) if location.tick("p", datetime(2026, 1, day, tzinfo=UTC)).requests] == days
 
 
+def test_a_tick_whose_run_died_before_its_first_step_is_not_lost(location):
+    [request] = (
+        location.write("p", ITEMS, schedule="@daily").load().tick("p", datetime(2026, 6, 1, tzinfo=UTC)).requests
+    )
+    location.add_run(request, "failed")
+    assert location.play().success and not location.tick().requests
+    [execution] = location.executions()
+    assert (execution.context, execution.status, execution.created_at.day) == ("scheduled", "succeeded", 1)
+
+
 def test_one_that_lacks_an_input_is_skipped_with_the_reason(location):
     location.write("p", ITEMS, schedule="@daily", inputs=["who"]).write("m", DETECT, monitor_config={}, inputs=["who"])
     for name in "pm":

@@ -27,11 +27,11 @@ endpoints:
 """
 PLAYBOOKS = {
     "errand": """
-inputs: [{name: batch, type: integer}]
+inputs: [{name: batch, type: integer}, {name: attended, type: boolean}]
 steps:
   - {name: orders, action: call_connector, connector: depot, endpoint: orders, batch: '{batch}'}
   - {name: save, action: save_to_workspace, input_key: orders, table_name: orders}
-  - {name: ask, step_type: approval, prompt: 'Ship batch {batch}?'}
+  - {name: ask, step_type: approval, condition: attended, prompt: 'Ship batch {batch}?'}
   - {name: ship, action: depot_ship, for_each: '{orders}', order: '{item.id}', retries: 1, retry_delay_seconds: 0}
   - {name: confirm, action: run_playbook, playbook: receipt, batch: '{batch}', on_failure: continue}
   - name: route
@@ -49,7 +49,7 @@ steps:
   - {name: save, action: save_to_workspace, input_key: receipt, table_name: receipts}
 """,
     "news": """
-run_context: monitor
+monitor_config: {interval: 1m}
 steps:
   - {name: news, action: detect_new_data, connector: depot, endpoint: feed, watermark_field: id}
   - {name: save, action: save_to_workspace, input_key: news, table_name: news}
@@ -74,15 +74,15 @@ class Outside:
     # By batch: when each call came, what it asked for, and its idempotency key.
     calls: dict = field(default_factory=lambda: defaultdict(list))
     batches: count = field(default_factory=lambda: count(1))
-    # Of each call, so that a fault is likely to find one under way.
-    seconds: float = 0
+    # Given a shipment's batch before its call is answered, so that a fault can find a step under way.
+    on_shipping: object = lambda _: None
 
     @property
     def files(self):
         """Of the project."""
         alerts = f"alerts: [{{webhook: '{self.receiver.url}', notifications: true}}]\n"
         return {
-            "weirkeep.yaml": f"{ALLOW_LOOPBACK}{alerts}incidents: {{reopen_within_minutes: 1}}\n",
+            "weirkeep.yaml": f"{ALLOW_LOOPBACK}{alerts}incidents: {{reopen_within_minutes: 1, never_probe: ['*']}}\n",
             "connectors/depot.yaml": CONNECTOR.replace("URL", self.source.url),
             **{f"playbooks/{name}.yaml": text for name, text in PLAYBOOKS.items()},
         }
@@ -97,7 +97,8 @@ class Outside:
         number = int(asked.get("batch") or asked["order"])
         batch = number // 10 if request.route == "/ship" else number
         self.calls[batch].append((time.monotonic(), (request.route, number), request.headers["Idempotency-Key"]))
-        time.sleep(self.seconds)
+        if request.route == "/ship":
+            self.on_shipping(batch)
         return orders_of(batch) if request.route == "/orders" else [{"id": number}]
 
     def get(self, path, **query):

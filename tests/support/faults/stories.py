@@ -100,17 +100,21 @@ class _Playbook(Story):
 class Errand(_Playbook):
     """Orders are fetched and saved, approved, shipped one by one, confirmed by another playbook, and filed."""
 
-    playbook, execution = "errand", None
+    playbook = "errand"
+
+    def __init__(self, outside, *, is_attended=True):
+        """An approval is carried on with by whoever gave it, so only one that needs none runs wholly on workers."""
+        super().__init__(outside)
+        self.inputs, self.execution, self.was_asked = {"batch": self.batch, "attended": is_attended}, None, False
 
     def begin(self):
-        self.execution = self.outside.post("/playbooks/errand/run", inputs={"batch": self.batch}, background=True)[
-            "execution_id"
-        ]
-
-    def find(self):
-        """After a request to begin that had no answer."""
-        shown = (self.outside.get(f"/executions/{name}/progress") for name in self.newest())
-        self.execution = next((each["execution_id"] for each in shown if each["inputs"]["batch"] == self.batch), None)
+        """A request that had no answer may have started it all the same."""
+        for name in self.newest() if self.was_asked else ():
+            if self.outside.get(f"/executions/{name}/progress")["inputs"] == self.inputs:
+                self.execution = name
+                return
+        self.was_asked = True
+        self.execution = self.outside.post("/playbooks/errand/run", inputs=self.inputs, background=True)["execution_id"]
 
     def own_executions(self):
         return [self.execution]
@@ -190,6 +194,8 @@ class Watch(Story):
 
     def look(self):
         [monitor] = self.outside.get("/tables", table=self.table)
+        if not monitor["scanned_at"]:
+            return
         statuses = {each["status"] for each in self.outside.get("/checks", table=self.table)}
         listed = self.outside.get("/proposals", kind="accept_baseline", limit=1000)
         self.proposals = [each for each in listed if f"extra{self.batch}x" in each["summary"]]
