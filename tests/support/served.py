@@ -2,6 +2,7 @@
 
 import html
 import re
+from collections import Counter
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
@@ -34,6 +35,18 @@ class Person(httpx2.Client):
 
 def words(reply):
     return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", reply.text)).split())
+
+
+def crawl(person, most_alike=6):
+    pages, waiting, alike = {}, ["/"], Counter()
+    while waiting:
+        path = waiting.pop()
+        kind = re.sub(r"=[^&]*", "", path)
+        if path not in pages and alike[kind] < most_alike:
+            alike[kind] += 1
+            pages[path] = reply = person.get(path)
+            waiting += map(html.unescape, re.findall(r'<a [^>]*?href="(/[^"]*)"', reply.text))
+    return pages
 
 
 @dataclass

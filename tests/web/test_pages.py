@@ -1,12 +1,11 @@
 """The console's pages and forms, without a browser."""
 
-import html
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 
 import pytest
 
-from tests.support.served import break_shop, fill_shop, served, words
+from tests.support.served import break_shop, crawl, fill_shop, served, words
 from tests.support.servers import free_port
 from weirkeep.app import standing, status
 from weirkeep.app.history import freshness_history
@@ -20,18 +19,6 @@ from weirkeep.web.console.chart import round_levels
 from weirkeep.web.console.graph import draw
 
 ORDERS = "/connections/wh/table?name=main.orders"
-
-
-def crawl(person, most_alike=6):
-    pages, waiting, alike = {}, ["/"], Counter()
-    while waiting:
-        path = waiting.pop()
-        kind = re.sub(r"=[^&]*", "", path)
-        if path not in pages and alike[kind] < most_alike:
-            alike[kind] += 1
-            pages[path] = reply = person.get(path)
-            waiting += map(html.unescape, re.findall(r'<a [^>]*?href="(/[^"]*)"', reply.text))
-    return pages
 
 
 @pytest.mark.parametrize("role", ROLES)
