@@ -10,6 +10,8 @@ from typing import Any
 
 import dagster as dg
 from celery import Task
+from dagster._grpc.types import ExecuteRunArgs
+from dagster._serdes import unpack_value
 from dagster._utils.interrupts import capture_interrupts
 
 from platform_defs.cluster.queueing import forget_run_lease, run_lease
@@ -28,7 +30,7 @@ class WatchedRun(Task):  # type: ignore[misc]
     """Goes around dagster-celery's task."""
 
     def __call__(self, execute_job_args_packed: dict[str, Any]) -> Any:
-        run_id = execute_job_args_packed["run_id"]
+        run_id = unpack_value(execute_job_args_packed, ExecuteRunArgs).run_id
         with Project.here() as project, dg.DagsterInstance.get() as instance, capture_interrupts():
             with hold_lease(project.store, project.clock, run_lease(run_id), wait_seconds=0):
                 instance.add_run_tags(run_id, {"weirkeep/worker": self.request.hostname})
