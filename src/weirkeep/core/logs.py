@@ -6,7 +6,11 @@ import re
 import sys
 import threading
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from datetime import UTC, datetime
+from functools import cache
 from types import TracebackType
 
 from weirkeep.core.redaction import without_url_passwords
@@ -15,6 +19,9 @@ DAGSTER_ENTRY = re.compile(r"\d{4}-\d\d-\d\d [\d:]{8} [+-]\d{4} - (\S+) - ([A-Z]
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 # Celery logs whatever a task prints as a warning of this logger.
 _PRINTED = "celery.redirected"
+# Each of these logs whole URLs or headers.
+_LOGGERS = ("httpx2", "httpcore2.http11", "httpcore2.proxy", "apprise", "urllib3.connection", "urllib3.connectionpool")
+_withheld: ContextVar[list[logging.LogRecord] | None] = ContextVar("withheld", default=None)
 
 
 def json_line(level: str, logger: str, event: str, exception: str | None = None) -> str:
@@ -65,3 +72,32 @@ def format_logs(*, as_json: bool) -> None:
 def _log_uncaught(kind: type[BaseException], error: BaseException | None, trace: TracebackType | None) -> None:
     if error and not isinstance(error, SystemExit):
         logging.getLogger("weirkeep").error("Unexpected %s.", kind.__name__, exc_info=(kind, error, trace))
+
+
+@contextmanager
+def logs_withheld() -> Iterator[None]:
+    """Keeps what the network libraries log during the block out of the logs."""
+    _filter_loggers()
+    before = _withheld.set([])
+    try:
+        yield
+    finally:
+        _withheld.reset(before)
+
+
+def withheld_records() -> list[logging.LogRecord]:
+    """What the libraries have logged during the current call, each with the exception that was being handled."""
+    return _withheld.get() or []
+
+
+@cache
+def _filter_loggers() -> None:
+    for name in _LOGGERS:
+        logging.getLogger(name).addFilter(_is_from_elsewhere)
+
+
+def _is_from_elsewhere(record: logging.LogRecord) -> bool:
+    if (records := _withheld.get()) is not None:
+        record.exc_info = sys.exc_info()
+        records.append(record)
+    return records is None

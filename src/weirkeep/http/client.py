@@ -9,8 +9,8 @@ from typing import Self
 import httpx2
 
 from weirkeep.core.errors import InvalidInputError
+from weirkeep.core.logs import logs_withheld
 from weirkeep.http import urls
-from weirkeep.http.calls import logs_withheld
 from weirkeep.http.errors import BadReplyError, no_answer
 from weirkeep.http.messages import Credentials, Limits, Redirect, Request, Response
 from weirkeep.http.reach import Reach
@@ -58,7 +58,8 @@ class Client:
             answer = self._exchange(request, url, credentials)
             try:
                 if not (limits.most_redirects and answer.status_code in _REDIRECTS and "location" in answer.headers):
-                    yield Response(answer, str(urls.with_query(url, (), credentials.secrets)), limits.most_bytes)
+                    source = str(urls.with_query(url, (), credentials.secrets))
+                    yield Response(answer, source, limits.most_bytes, [url.password, *self._transport.proxy_passwords])
                     return
             finally:
                 answer.close()

@@ -1,7 +1,7 @@
 """What is sent, and what comes back."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -9,8 +9,8 @@ from typing import NamedTuple
 import httpx2
 
 from weirkeep.core import limits
+from weirkeep.core.logs import logs_withheld
 from weirkeep.core.redaction import redacted, shows_in
-from weirkeep.http.calls import logs_withheld
 from weirkeep.http.errors import BadReplyError, NoAnswerError, TooLargeError, no_answer
 from weirkeep.http.transport import FAILURES
 from weirkeep.http.urls import Pairs
@@ -71,8 +71,9 @@ class Redirect(NamedTuple):
 class Response:
     """Its body can be read once, as `content` or by `chunks`, while it is open."""
 
-    def __init__(self, answer: httpx2.Response, url: str, most_bytes: int) -> None:
-        self._answer, self.most_bytes = answer, most_bytes
+    def __init__(self, answer: httpx2.Response, url: str, most_bytes: int, passwords: Sequence[str] = ()) -> None:
+        """`passwords` are those of the URL and the proxy, which the caller may not know of."""
+        self._answer, self.most_bytes, self._passwords = answer, most_bytes, passwords
         self.status = answer.status_code
         self.headers: Mapping[str, str] = answer.headers
         # Where the answer came from, after redirects and without credentials: the base of its relative links.
@@ -98,7 +99,11 @@ class Response:
 
     @cached_property
     def content(self) -> bytes:
-        return b"".join(self.chunks())
+        content = b"".join(self.chunks())
+        if self.status < 400 or not any(self._passwords):
+            return content
+        # A refusal is quoted in messages, and may itself quote what it refused.
+        return redacted(content.decode(errors="surrogateescape"), self._passwords).encode(errors="surrogateescape")
 
     def chunks(self) -> Iterator[bytes]:
         declared = self.headers.get("content-length", "")

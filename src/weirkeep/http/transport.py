@@ -60,6 +60,10 @@ class GuardedTransport:
         answer = self._pools[proxy].handle_request(sent)
         return httpx2.Response(answer.status, headers=answer.headers, stream=_Body(answer))
 
+    @property
+    def proxy_passwords(self) -> list[str]:
+        return [auth[1] for proxy in filter(None, self._pools) if (auth := _proxy(proxy).auth)]
+
     def close(self) -> None:
         for pool in self._pools.values():
             pool.close()
@@ -76,12 +80,16 @@ class GuardedTransport:
     def _pool(self, proxy: str | None) -> httpcore2.ConnectionPool:
         if proxy is None:
             return httpcore2.ConnectionPool(network_backend=_Backend(self._reach, self._patience), keepalive_expiry=5)
-        try:
-            through = httpx2.Proxy(proxy if "://" in proxy else f"http://{proxy}")
-        except (httpx2.InvalidURL, ValueError):
-            raise NoAnswerError("The proxy's URL is malformed.") from None
+        through = _proxy(proxy)
         backend = _Backend(Reach(by_operator=True, resolver=self._reach.resolver), self._patience)
         return httpcore2.HTTPProxy(_core(through.url), through.raw_auth, network_backend=backend, keepalive_expiry=5)
+
+
+def _proxy(url: str) -> httpx2.Proxy:
+    try:
+        return httpx2.Proxy(url if "://" in url else f"http://{url}")
+    except (httpx2.InvalidURL, ValueError):
+        raise NoAnswerError("The proxy's URL is malformed.") from None
 
 
 def _core(url: httpx2.URL) -> httpcore2.URL:

@@ -8,6 +8,7 @@ from typing import Any
 import openai
 
 from weirkeep.core import limits
+from weirkeep.core.logs import logs_withheld
 from weirkeep.core.records import Json
 from weirkeep.core.settings import ModelSettings
 from weirkeep.llm import failures
@@ -48,9 +49,12 @@ def _fetch_by_deadline(client: openai.OpenAI, settings: ModelSettings, request: 
 def _fetch(client: openai.OpenAI, settings: ModelSettings, request: Json) -> str | Failure:
     deadline = time.monotonic() + settings.timeout_seconds
     try:
-        with client.chat.completions.with_streaming_response.create(
-            **request, timeout=settings.timeout_seconds, extra_headers=NO_PLATFORM_HEADERS
-        ) as response:
+        with (
+            logs_withheld(),
+            client.chat.completions.with_streaming_response.create(
+                **request, timeout=settings.timeout_seconds, extra_headers=NO_PLATFORM_HEADERS
+            ) as response,
+        ):
             return _read(response, settings, deadline)
     except openai.APIStatusError as error:
         return _refusal(error, settings)

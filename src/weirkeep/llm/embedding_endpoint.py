@@ -6,6 +6,7 @@ import numpy as np
 import openai
 
 from weirkeep.core.errors import UnavailableError
+from weirkeep.core.logs import logs_withheld
 from weirkeep.core.semantic_settings import EmbeddingSettings
 from weirkeep.core.settings import ModelSettings
 from weirkeep.llm.attempt import NO_PLATFORM_HEADERS
@@ -25,7 +26,8 @@ class EndpointEmbedder:
     def embed(self, texts: Sequence[str]) -> Vectors:
         starts = range(0, len(texts), _TEXTS_PER_REQUEST)
         try:
-            rows = [row for start in starts for row in self._request(texts[start : start + _TEXTS_PER_REQUEST])]
+            with logs_withheld():
+                rows = [row for start in starts for row in self._request(texts[start : start + _TEXTS_PER_REQUEST])]
             vectors = np.array(rows, np.float32)
         except openai.APIStatusError as error:
             raise self._failure(f"answered with HTTP {error.status_code}") from None

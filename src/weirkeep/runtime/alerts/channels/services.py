@@ -14,9 +14,10 @@ from apprise.plugins.workflows import NotifyWorkflows
 
 from weirkeep.core.alert_settings import Destination
 from weirkeep.core.errors import InvalidInputError
+from weirkeep.core.logs import withheld_records
 from weirkeep.core.records import Severity
 from weirkeep.core.wording import clipped
-from weirkeep.http.calls import call_within, withheld_records
+from weirkeep.http.calls import call_within
 from weirkeep.runtime.alerts.channels.diagnosis import failure_in_log
 from weirkeep.runtime.alerts.failures import Failure
 from weirkeep.runtime.alerts.messages import RESOLVED, Notification
