@@ -22,12 +22,20 @@ from weirkeep.files.table import parse_table
         ("who,n\nAda,1\nBo,2\nMax Ltd,", ["who", "n"], [["Ada", "1"], ["Bo", "2"], ["Max Ltd", ""]]),
         ('a,b\n"x" ,5" disk', ["a", "b"], [["x", '5" disk']]),
         ("a,b\n", ["a", "b"], []),
+        ("who,to,n\nAda,X,1\nBo,Y,2\nTotal,,3", ["who", "to", "n"], [["Ada", "X", "1"], ["Bo", "Y", "2"]]),
+        ("who,to,n\nAda,X,1\nMax,,3", ["who", "to", "n"], [["Ada", "X", "1"], ["Max", "", "3"]]),
+        ("who;at;n\nAda;X;1,5\nBo;Y;2,5", ["who", "at", "n"], [["Ada", "X", "1,5"], ["Bo", "Y", "2,5"]]),
         ("1,2\n3,4", ["1", "2"], [["1", "2"], ["3", "4"]]),
     ],
 )
 def test_header_and_rows(text, names, rows):
     table = parse_table(text, "t", expected_names=["name"])
     assert (table.names, table.rows) == (names, rows)
+
+
+def test_a_long_cell_and_a_spreadsheet_s_full_width_are_read():
+    assert parse_table(f'a,b\n1,"{"x" * 200_000}"', "t").rows == [["1", "x" * 200_000]]
+    assert parse_table("".join(line + "," * 16_382 + "\n" for line in ("a,b", "1,2")), "t").rows[0][:2] == ["1", "2"]
 
 
 def test_lines_count_blank_rows_and_breaks_inside_quotes():

@@ -105,7 +105,7 @@ BOMB = "free:\n- &a0 [x]\n" + "".join(f"- &a{n + 1} [{f'*a{n},' * 9}]\n" for n i
         ("free: &a [*a]", "refer to themselves"),
         ("free: &a {<<: *a}", "refer to themselves"),
         pytest.param("free: " + "[" * 5000, "nested more than 50 deep", id="deep"),
-        pytest.param(BOMB, "aliases expanded", id="bomb"),
+        pytest.param(BOMB, "its aliases stand for more", id="bomb"),
     ],
 )
 def test_refusals(refusal, text, expected):

@@ -98,6 +98,8 @@ class Document:
         for step in location:
             if isinstance(value, dict) and step not in value and step in _lifted(value):
                 place, value = (*place, _LIFTED), value[_LIFTED]
+            if isinstance(step, int) and _is_list_by_name(value) and step < len(value):
+                step = list(value)[step]
             in_list = isinstance(value, list) and isinstance(step, int) and step < len(value)
             if in_list or (isinstance(value, dict) and step in value):
                 place, value = (*place, step), value[step]
@@ -106,6 +108,11 @@ class Document:
 
 def _is_only_emptied(error: ErrorDetails) -> bool:
     return error["type"] == "too_short" and len(error["input"]) >= error["ctx"]["min_length"]
+
+
+def _is_list_by_name(value: Any) -> bool:
+    """Such as a playbook's inputs, which its model turns into a list."""
+    return isinstance(value, dict) and bool(value) and all(isinstance(each, dict) for each in value.values())
 
 
 def _lifted(section: dict[Any, Any]) -> dict[Any, Any]:

@@ -18,6 +18,7 @@ _SUMMARY = re.compile(
     r"|min(imum)?|max(imum)?|合計|合计|итого)\b.{0,30}",
     re.IGNORECASE,
 )
+_TOTAL = re.compile(r"(grand |sub-?)?(totals?|totale|totaal|summe|gesamt|合計|合计|итого):?", re.IGNORECASE)
 _NAME_LIKE = re.compile(r"(Sum|Suma|Count|Mean|Min|Max)[ -][A-Z][a-z]")
 
 
@@ -61,7 +62,7 @@ class Layout:
         return self.header + 1 + any(self._is_units(record.cells) for record in below)
 
     def is_footer(self, cells: list[str]) -> bool:
-        """A totals row or a note. Among names, 'Total' may be a company, so it must stand in for a date or number."""
+        """A totals row or a note. Among names, 'Total' may be a company, so it must leave a column unfilled."""
         filled = [cell for cell in cells if cell]
         if len(filled) == 1 and re.fullmatch(r"\(?\d+ (rows?|records?)\b.*", filled[0]):
             return True
@@ -72,6 +73,8 @@ class Layout:
             # 'Max Ltd' beside a missing number is a name, as is any label that has other text beside it.
             is_a_name = _NAME_LIKE.match(filled[0]) or not all(map(looks_like_data, filled[1:]))
             return bool(typed[0]) or not is_a_name
+        if _TOTAL.fullmatch(filled[0]) and len(filled) < self.width and all(map(looks_like_data, filled[1:])):
+            return True
         is_label = typed[0] == cells[0] and not looks_like_data(cells[0]) and not cells[0][:1].isdigit()
         return is_label and self.width > 1 and filled == cells[:1]
 

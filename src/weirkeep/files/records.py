@@ -105,6 +105,11 @@ def _likeliest_separator(lines: list[str]) -> str:
     fits = {separator: fit for separator in _SEPARATORS if (fit := _fit(sample, separator))}
     if not fits:
         return ","
+    # Commas within names and numbers may look the better, but they do not cut the header too.
+    if len(everywhere := [each for each, (_, rows) in fits.items() if rows == len(sample) > 1]) == 1 and everywhere != [
+        ","
+    ]:
+        return everywhere[0]
     most_rows = max(rows for _, rows in fits.values())
     return max((separator for separator, (_, rows) in fits.items() if rows >= 0.6 * most_rows), key=fits.__getitem__)
 

@@ -62,7 +62,7 @@ class _Builder:
         data = {}
         for key, (key_node, value) in self._entries(node, len(place)).items():
             child = shape.child(key)
-            if is_empty(value) and key in shape.fields and child.is_list:
+            if is_empty(value) and key in shape.fields and (child.is_list or key == "description"):
                 continue
             self.origins[(*place, key)] = self._origin(key_node)
             data[key] = self.build(value, child, (*place, key))

@@ -97,7 +97,7 @@ def compose(text: str, source: str) -> yaml.Node | None:
     except _LimitError as error:
         raise _refusal(source, *error.args) from None
     except yaml.MarkedYAMLError as error:
-        raise _refusal(source, *_explain(error, text)) from None
+        raise _refusal(source, *explain(error, text)) from None
     except yaml.reader.ReaderError as error:
         line = text.count("\n", 0, error.position) + 1
         raise _refusal(source, line, "there is a control character.", "Remove it.") from None
@@ -120,7 +120,7 @@ def without_stray_spaces(text: str) -> str:
     return "\n".join(lines)
 
 
-def _explain(error: yaml.MarkedYAMLError, text: str) -> tuple[int, str, str]:
+def explain(error: yaml.MarkedYAMLError, text: str) -> tuple[int, str, str]:
     """PyYAML's own message quotes the file, which may hold a secret."""
     said = f"{error.context} {error.problem}"
     began_earlier = any(part in said for part in ("quoted scalar", "flow", "expected ':'"))

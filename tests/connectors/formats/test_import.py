@@ -151,16 +151,18 @@ def test_pagination_is_never_guessed_in_silence(parameter, beside, kind, note):
     [
         ("", {}, "is empty"),
         ("<html><title>Swagger UI</title>", {}, "HTML page"),
-        ("a: [", {}, "line 2: this is not valid YAML"),
+        ("a: [", {}, "a bracket is never closed"),
         (json.dumps(SWAGGER)[:-9], {}, "cut short"),
         ("- " * 1000, {}, "nested too deeply"),
+        ("a:\n\tb: c", {}, "line 2: there is a tab"),
+        ("```yaml\na: b", {}, "code fence"),
         ("a: b", {}, "not an OpenAPI 3 or Swagger 2"),
         ("openapi: 3.0.0", {}, "has no operations"),
         ("openapi: 3.0.0\nservers: [{url: /v1}]\npaths: {/a: {get: {}}}", {}, "--base-url, ending in /v1"),
         (OPENAPI, {"only": ["x*"]}, "Its operations are list_parts"),
         (OPENAPI, {"name": "../x"}, "Check --id"),
     ],
-    ids=range(10),
+    ids=range(12),
 )
 def test_refusals(text, options, cause):
     with pytest.raises(InvalidInputError, match=cause):

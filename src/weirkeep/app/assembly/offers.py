@@ -15,12 +15,12 @@ from weirkeep.app.agents.sources import connectors_on_offer
 from weirkeep.app.connectors.editing import list_templates
 from weirkeep.app.project import Project
 from weirkeep.connectors.library import Loaded
+from weirkeep.core import limits
 from weirkeep.core.actors import Actor, may_read_rows
 from weirkeep.core.errors import NotFoundError, did_you_mean
 from weirkeep.core.owners import person_of
 from weirkeep.core.wording import one_line
 from weirkeep.files.text import read_text
-from weirkeep.files.yaml_file import MOST_BYTES
 
 Kind = Literal["agent", "skill", "connector"]
 # How much of a request a template has to cover, and how like it it has to be, to be near it.
@@ -96,7 +96,7 @@ class Offers:
         if (found := self.connectors[name]).stored:
             return found.stored.text or ""
         if found.file:
-            return read_text(str(found.file), most_bytes=MOST_BYTES)
+            return read_text(str(found.file), most_bytes=limits.YAML_BYTES)
         return next(each.yaml for each in list_templates(self.project, self.actor) if each.id == name)
 
     @cached_property

@@ -2,7 +2,7 @@
 
 from collections.abc import Generator, Iterator
 from contextlib import closing
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 from weirkeep.connectors.bodies import records_in
@@ -17,6 +17,7 @@ from weirkeep.files.archives import unpacked
 from weirkeep.files.json_stream import json_records, jsonl_records
 from weirkeep.files.rows import csv_records
 from weirkeep.files.source import NoRecordsError, Source, reader_of
+from weirkeep.files.table import folded
 from weirkeep.files.xml_stream import XmlQuery, xml_records
 
 _PAGE_RECORDS = 500
@@ -61,12 +62,27 @@ def _records(call: Call, extraction: Extraction) -> Generator[Record, None, None
 
 def _records_of(call: Call, source: Source, extraction: Extraction, origin: Record) -> Iterator[Record]:
     try:
-        for found in _parsed(call, source, extraction):
+        records = _parsed(call, source, extraction)
+        for found in _as_declared(call, records) if extraction.type in ("csv", "xlsx") else records:
             record = found if isinstance(found, dict) else {"value": found}
             yield record | origin if origin else record
     except NoRecordsError:
         if not extraction.allow_empty:
             raise
+
+
+def _as_declared(call: Call, rows: Iterator[Record]) -> Iterator[Record]:
+    """A header that differs from a declared field only in case or spacing is that field, as it is for `columns`."""
+    if (first := next(rows, None)) is None:
+        return rows
+    endpoint = call.endpoint
+    declared = list(endpoint.response_mapping.fields.values()) or [each.name for each in endpoint.output_schema.fields]
+    missing = {folded(name): name for name in declared if name not in first}
+    names = {
+        header: missing.pop(folded(header)) for header in first if header not in declared and folded(header) in missing
+    }
+    rows = chain([first], rows)
+    return ({names.get(header, header): cell for header, cell in row.items()} for row in rows) if names else rows
 
 
 def _parsed(call: Call, source: Source, extraction: Extraction) -> Iterator[Any]:

@@ -1,5 +1,6 @@
 """A place in a document. It follows local references, and a part of the wrong kind reads as a missing one."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -57,6 +58,12 @@ class Node:
     @property
     def scalar(self) -> str | bool | int | float | None:
         return None if isinstance(self.value, list | dict) else self.value
+
+    @property
+    def number(self) -> str | bool | int | float | None:
+        """Some generators put quotes around one."""
+        is_quoted = isinstance(self.value, str) and re.fullmatch(r"-?[0-9]{1,18}", self.value)
+        return int(self.value) if is_quoted else self.scalar
 
     @property
     def text(self) -> str:

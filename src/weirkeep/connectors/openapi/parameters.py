@@ -5,6 +5,8 @@ from collections.abc import Collection, Iterator
 from itertools import chain, count
 from typing import Any, get_args
 
+from anyascii import anyascii
+
 from weirkeep.connectors.definition.values import PLACEHOLDER, ValueType
 from weirkeep.connectors.openapi.access import Notes
 from weirkeep.connectors.openapi.nodes import Node, Schema
@@ -18,7 +20,7 @@ _MOST_DESCRIPTION = 200
 
 def identifier(text: str) -> str:
     """`listPetsByID` as `list_pets_by_id`."""
-    words = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", "_", text)
+    words = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", "_", anyascii(text))
     return re.sub(r"[^a-z0-9]+", "_", words.lower()).strip("_")[:56].rstrip("_")
 
 
@@ -120,7 +122,7 @@ def _parameter(name: str, schema: Schema, place: str, node: Node, *, required: b
     values = {"default": schema["default"].scalar if required else None}
     values["example"] = (node["example"] or schema["example"]).scalar if required else None
     if kind in ("integer", "number"):
-        values |= {bound: schema[bound].scalar for bound in ("minimum", "maximum")}
+        values |= {bound: schema[bound].number for bound in ("minimum", "maximum")}
     draft |= {key: value for key, value in values.items() if _is_a(kind, value)}
     draft |= {key: None for key in ("default", "example") if draft["enum"] and draft.get(key) not in draft["enum"]}
     return {key: value for key, value in draft.items() if value is not None}

@@ -10,6 +10,7 @@ from weirkeep.core import limits
 from weirkeep.core.errors import InvalidInputError
 from weirkeep.files.json_file import parse_json
 from weirkeep.files.text import refuse_web_page
+from weirkeep.files.yaml_syntax import explain, without_stray_spaces
 
 _FIX = "Give the OpenAPI document itself, as JSON or YAML."
 _LITERAL = re.compile(r"true|false|null|-?(0|[1-9][0-9]{0,30})(\.[0-9]{0,30}[1-9])?")
@@ -22,11 +23,15 @@ def parse(text: str, source: str) -> Any:
     refuse_web_page(text[:5000], source, "an OpenAPI document")
     if not text.strip() or re.match(r'\s*\{\s*"', text):
         return parse_json(text, source, _FIX)
+    if "\xa0" in text or "\t" in text:
+        text = without_stray_spaces(text)
     try:
         return _built(text, source)
-    except (yaml.YAMLError, UnicodeError) as error:
-        line = f", line {mark.line + 1}" if (mark := getattr(error, "problem_mark", None)) else ""
-        raise InvalidInputError(f"{source}{line}: this is not valid YAML.", _FIX) from None
+    except yaml.MarkedYAMLError as error:
+        line, cause, fix = explain(error, text)
+        raise InvalidInputError(f"{source}, line {line}: {cause}", f"{fix} {_FIX}") from None
+    except (yaml.YAMLError, UnicodeError):
+        raise InvalidInputError(f"{source}: this is not valid YAML.", _FIX) from None
 
 
 def _built(text: str, source: str) -> Any:
@@ -54,9 +59,9 @@ def _built(text: str, source: str) -> Any:
 
 
 def _plain(text: str) -> Any:
-    if text in ("", "~"):
+    if text in ("", "~", "Null", "NULL"):
         return None
-    word = text.lower() if text in ("True", "False") else text
+    word = text.lower() if text in ("True", "TRUE", "False", "FALSE") else text
     return json.loads(word) if _LITERAL.fullmatch(word) else text
 
 
