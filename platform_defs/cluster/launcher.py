@@ -1,5 +1,6 @@
 """dagster-celery's launcher, made to notice a lost worker and to stop a run cleanly."""
 
+import warnings
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Any, Self
@@ -14,6 +15,8 @@ from weirkeep.store.leases import is_held
 
 # These talk to Dagster's webserver, which workers cannot reach.
 LOCAL_JOBS = ("reload_table_catalog", "reload_playbooks")
+# dagster-celery declares its task again for every run.
+warnings.filterwarnings("ignore", module="celery|dagster_celery", message="(?s).*unique name")
 
 
 class WorkerLauncher(CeleryRunLauncher):
