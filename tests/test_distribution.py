@@ -2,6 +2,7 @@
 
 import json
 import os
+import socket
 import subprocess
 import sys
 import sysconfig
@@ -10,8 +11,12 @@ from pathlib import Path
 
 import httpx2
 import pytest
+from apprise.plugins.pagerduty import PAGERDUTY_API_LOOKUP
 
+from tests.support import planted
 from tests.support.daemon import running, still_alive
+from tests.support.leak_hunt import Hunt
+from tests.support.parrot import Parrot
 from tests.support.servers import eventually, free_port
 
 pytestmark = pytest.mark.slow
@@ -33,10 +38,17 @@ def installed(tmp_path_factory):
     return folder / "env/bin/weirkeep"
 
 
-def test_the_demo_plays_from_a_wheel_beside_a_users_own_assets(installed, tmp_path):
-    (tmp_path / "assets").mkdir()
-    (tmp_path / "assets/__init__.py").write_text("raise ImportError('not ours')")
-    done = subprocess.run([installed, "demo", "--once", "--json"], cwd=tmp_path, capture_output=True, text=True)
+@pytest.fixture(scope="module")
+def demo(installed, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("demo")
+    (folder / "assets").mkdir()
+    (folder / "assets/__init__.py").write_text("raise ImportError('not ours')")
+    command, environ = [installed, "demo", "--once", "--json"], os.environ | planted.VARIABLES
+    return subprocess.run(command, cwd=folder, env=environ, capture_output=True, text=True)
+
+
+def test_the_demo_plays_from_a_wheel_beside_a_users_own_assets(demo):
+    done = demo
     assert done.returncode == 0, done.stderr
     caught = {(c["table"], c["check"]) for c in json.loads(done.stdout)["checks"] if c["status"] == "fail"}
     assert caught >= {
@@ -60,6 +72,50 @@ def test_the_demo_plays_from_a_wheel_beside_a_users_own_assets(installed, tmp_pa
     assert ("Harbourside" in report["reply"], poll["outputs"]["save"]["rows_inserted"]) == (True, 6)
     assert "checking again bears it out" in done.stderr
     assert " failed" not in done.stderr.partition("Then things go wrong")[0]
+
+
+@pytest.fixture
+def parrot(monkeypatch):
+    """Also in the place of Slack and PagerDuty. No other host is looked up."""
+    look_up = socket.getaddrinfo
+
+    def refuse_the_rest(host, *arguments, **options):
+        assert host == "127.0.0.1"
+        return look_up(host, *arguments, **options)
+
+    with Parrot({"access_token": planted.SECRETS["access"], "refresh_token": planted.SECRETS["refresh"]}) as server:
+        monkeypatch.setattr(socket, "getaddrinfo", refuse_the_rest)
+        monkeypatch.setattr("apprise.plugins.slack.NotifySlack.webhook_url", server.url)
+        monkeypatch.setitem(PAGERDUTY_API_LOOKUP, "us", f"{server.url}/pagerduty")
+        yield server
+
+
+def test_no_planted_secret_is_shown_or_stored(demo, parrot, cli, postgres, monkeypatch, caplog, capsys):
+    root = Path(json.loads(demo.stdout)["project"])
+    changes = {"WEIRKEEP_PROJECT": str(root), "WEIRKEEP_EMBEDDINGS": "on", "no_proxy": "*"}
+    for name, value in (planted.VARIABLES | changes).items():
+        monkeypatch.setenv(name, value)
+    # A worker logs from INFO up.
+    caplog.set_level("INFO"), caplog.set_level("DEBUG", "weirkeep"), caplog.set_level("CRITICAL", "mail.log")
+    caplog.handler.setLevel("DEBUG")
+    # The demo's supplier is gone, and its port may be anyone's by now.
+    (root / "connectors/supplier.yaml").unlink()
+    hunt = Hunt(root, cli, monkeypatch, postgres)
+    with parrot.mail_server() as mail_port:
+        for name, text in planted.files(parrot.host, mail_port).items():
+            (root / name).parent.mkdir(exist_ok=True)
+            (root / name).write_text(text)
+        hunt.store_secrets()
+        hunt.call_everything()
+        parrot.status = 401
+        hunt.other_deployments()
+        hunt.call_everything()
+        hunt.run_in_dagster()
+        hunt.keep("Dagster's output", "".join(capsys.readouterr()))
+        hunt.look_everywhere()
+    assert {kind for kind, _ in planted.leaks({"": " ".join(parrot.heard)}, planted.CORES)} >= set(planted.SENT)
+    sent = {"prompts and alerts": " ".join(parrot.bodies), "the demo": demo.stdout + demo.stderr, "logs": caplog.text}
+    assert planted.leaks(hunt.shown | hunt.files() | sent, planted.CORES | hunt.issued) == {}
 
 
 def test_killing_up_leaves_no_process_behind(installed, tmp_path):

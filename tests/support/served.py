@@ -37,12 +37,12 @@ def words(reply):
     return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", reply.text)).split())
 
 
-def crawl(person, most_alike=6):
+def crawl(person, most_alike=6, but=None):
     pages, waiting, alike = {}, ["/"], Counter()
     while waiting:
         path = waiting.pop()
         kind = re.sub(r"=[^&]*", "", path)
-        if path not in pages and alike[kind] < most_alike:
+        if path != but and path not in pages and alike[kind] < most_alike:
             alike[kind] += 1
             pages[path] = reply = person.get(path)
             waiting += map(html.unescape, re.findall(r'<a [^>]*?href="(/[^"]*)"', reply.text))

@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from weirkeep.cli.options import AsJson, command_group, open_project
-from weirkeep.cli.output import Styled, print_json, say, warn
+from weirkeep.cli.output import Styled, logs_json, print_json, say, warn
 from weirkeep.core.actors import COMMAND_LINE
+from weirkeep.core.errors import ConflictError
 from weirkeep.core.typed import from_home
 
 if TYPE_CHECKING:
@@ -37,6 +38,9 @@ def up(
 ) -> None:
     """Run the console and Dagster, which scans and rediscovers by itself, until Ctrl-C."""
     with open_project() as project:
+        if url := project.settings.dagster.url:
+            fix = "Use `weirkeep serve` for the console, or remove dagster.url from the settings."
+            raise ConflictError(f"This project runs in the Dagster at {url}, and a second would repeat its work.", fix)
         if not project.connections():
             warn("No warehouse is connected yet. Add one in the console, or with `weirkeep connect NAME URL`.")
         if in_container:
@@ -62,7 +66,7 @@ def serve(port: ConsolePort = 8000, host: Host = "127.0.0.1", as_json: AsJson = 
     from weirkeep.app.supervisor import stop_requests
 
     with open_project() as project, stop_requests() as stop, _console(project, host, port, err=as_json) as addresses:
-        say("Ctrl-C stops it.", err=as_json)
+        say("Ctrl-C stops it.", err=as_json or logs_json())
         if as_json:
             print_json(addresses)
         stop.wait()
@@ -114,7 +118,7 @@ def _run_both(
 
         def announce(url: str, home: "DagsterHome") -> None:
             _list({"Dagster": url, "Dagster's log": str(home.log)}, err=err or as_json)
-            say("Ctrl-C stops it.", err=err or as_json)
+            say("Ctrl-C stops it.", err=err or as_json or logs_json())
             if as_json:
                 print_json({**addresses, "dagster": url, "log": str(home.log)})
 
@@ -142,7 +146,9 @@ def _console(project: "Project", host: str, port: int, *, err: bool) -> Iterator
         gc.set_threshold(30_000)
         links, secret = Links.of(project), first_link(project, COMMAND_LINE)
         link = links.sign_in(secret) if secret else None
-        _list({"Console": links.console or url, **({"Sign in, once": link} if link else {})}, err=err)
+        # A log is kept and shipped, and the link makes an administrator of whoever opens it.
+        shown = "get a link with `weirkeep user add NAME` or `weirkeep user link NAME`" if logs_json() else link
+        _list({"Console": links.console or url, **({"Sign in, once": shown} if link and shown else {})}, err=err)
         if host not in (*LOOPBACK, "::1") and not (project.settings.console.url or "").startswith("https"):
             warn("Passwords and tokens cross the network unencrypted. Put a TLS proxy in front, and set console.url.")
         yield {"console": links.console, "sign_in": link}
@@ -150,4 +156,4 @@ def _console(project: "Project", host: str, port: int, *, err: bool) -> Iterator
 
 def _list(lines: dict[str, str], *, err: bool) -> None:
     for label, value in lines.items():
-        say(f"{label + ':':16}", Styled(value, "bold"), err=err)
+        say(f"{label + ':':16}", Styled(value, "bold"), err=err or logs_json())
