@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import openai
 
+from weirkeep.core.batching import batched
 from weirkeep.core.errors import UnavailableError
 from weirkeep.core.logs import logs_withheld
 from weirkeep.core.semantic_settings import EmbeddingSettings
@@ -24,10 +25,9 @@ class EndpointEmbedder:
         self._client = open_client(endpoint).with_options(max_retries=1, timeout=settings.timeout_seconds)
 
     def embed(self, texts: Sequence[str]) -> Vectors:
-        starts = range(0, len(texts), _TEXTS_PER_REQUEST)
         try:
             with logs_withheld():
-                rows = [row for start in starts for row in self._request(texts[start : start + _TEXTS_PER_REQUEST])]
+                rows = [row for some in batched(texts, _TEXTS_PER_REQUEST) for row in self._request(some)]
             vectors = np.array(rows, np.float32)
         except openai.APIStatusError as error:
             raise self._failure(f"answered with HTTP {error.status_code}") from None

@@ -8,6 +8,7 @@ from functools import partial
 from sqlglot import exp
 
 from weirkeep.catalog.time_columns import TimeMeaning, creation_timestamp, meaning_of
+from weirkeep.core.batching import batched
 from weirkeep.core.errors import WeirkeepError
 from weirkeep.core.refs import TableName
 from weirkeep.monitoring.days import DAY, HOUR, HourlyCounts, midnight
@@ -55,8 +56,8 @@ def backfill(
     """Writes as it goes, a few tables at a time, so that memory stays flat and an interruption loses little."""
     size = max(1, _TABLE_DAYS_AT_A_TIME // (span.days + 1))
     results = []
-    for start in range(0, len(monitors), size):
-        results += _backfill_some(lease, survey, monitors[start : start + size], span, on_progress)
+    for some in batched(monitors, size):
+        results += _backfill_some(lease, survey, some, span, on_progress)
     return sorted(results, key=lambda result: result.table)
 
 

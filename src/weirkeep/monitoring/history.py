@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
+from weirkeep.core.batching import batched
 from weirkeep.monitoring.days import HourlyCounts
 from weirkeep.store.database import Transaction, upsert
 from weirkeep.store.tables import metric_history
@@ -39,10 +40,10 @@ def load_points(
 ) -> dict[tuple[int, str], list[Point]]:
     """By monitor id and metric, oldest first."""
     points = defaultdict(list)
-    for start in range(0, len(monitor_ids), _IDS_PER_STATEMENT):
+    for ids in batched(monitor_ids, _IDS_PER_STATEMENT):
         query = (
             metric_history.select()
-            .where(metric_history.c.monitor_id.in_(monitor_ids[start : start + _IDS_PER_STATEMENT]))
+            .where(metric_history.c.monitor_id.in_(ids))
             .where(metric_history.c.metric == metric if metric else metric_history.c.metric != LOADS)
             .where(metric_history.c.day.between(first, last))
             .order_by(*metric_history.primary_key)

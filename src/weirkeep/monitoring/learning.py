@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from weirkeep.core.batching import batched
 from weirkeep.core.records import Json
 from weirkeep.monitoring.days import DAY, day_of, day_start
 from weirkeep.monitoring.detector import Band, Cadence, Mark, expect, expect_hours, learn_cadence
@@ -118,8 +119,8 @@ def relearn(
     return [
         monitor
         for last, alike in by_last_day.items()
-        for start in range(0, len(alike), _MONITORS_AT_A_TIME)
-        for monitor in _learn_together(transaction, alike[start : start + _MONITORS_AT_A_TIME], last, marks)
+        for some in batched(alike, _MONITORS_AT_A_TIME)
+        for monitor in _learn_together(transaction, some, last, marks)
     ]
 
 

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 
 from weirkeep.catalog.connections import Connection
+from weirkeep.core.batching import batched
 from weirkeep.core.declarations import Declaration
 from weirkeep.core.errors import InvalidInputError, did_you_mean
 from weirkeep.core.records import Json
@@ -192,9 +193,8 @@ def note_scanned(transaction: Transaction, times: Mapping[int, datetime]) -> Non
     """By monitor id. A scan gives all the same time, so a few statements do."""
     for moment in set(times.values()):
         ids = [monitor_id for monitor_id, own in times.items() if own == moment]
-        for start in range(0, len(ids), _IDS_AT_ONCE):
-            chosen = monitors.c.id.in_(ids[start : start + _IDS_AT_ONCE])
-            transaction.execute(monitors.update().where(chosen).values(scanned_at=moment))
+        for some in batched(ids, _IDS_AT_ONCE):
+            transaction.execute(monitors.update().where(monitors.c.id.in_(some)).values(scanned_at=moment))
 
 
 def change_monitors(transaction: Transaction, changes: Mapping[int, Mapping[str, Any]]) -> None:

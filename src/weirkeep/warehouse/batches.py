@@ -7,6 +7,7 @@ from math import ceil
 
 from sqlglot import exp
 
+from weirkeep.core.batching import batched
 from weirkeep.core.errors import WeirkeepError
 from weirkeep.warehouse import trees
 from weirkeep.warehouse.base import Row, Warehouse
@@ -74,8 +75,8 @@ def _run_batch(warehouse: Warehouse, queries: Sequence[Query], batch: list[int],
             return
         # Halving finds a quick failure in a few statements, but would sit through a slow one at every step.
         size = 1 if isinstance(error, QueryTimeoutError) else ceil(len(batch) / 2)
-        for start in range(0, len(batch), size):
-            _run_batch(warehouse, queries, batch[start : start + size], answers)
+        for part in batched(batch, size):
+            _run_batch(warehouse, queries, part, answers)
         return
     grouped: dict[int, list[Row]] = {position: [] for position in batch}
     for row in rows:

@@ -9,6 +9,7 @@ import sqlalchemy as sa
 
 from weirkeep.catalog.connections import Connection
 from weirkeep.catalog.lineage.records import Basis, ColumnEdge, Problem, SourceKind, SourceName, TableEdge, Traced
+from weirkeep.core.batching import batched
 from weirkeep.core.records import Json
 from weirkeep.core.refs import TableName
 from weirkeep.store.database import Transaction, dialect_insert, upsert
@@ -76,7 +77,7 @@ def table_edges(transaction: Transaction, connection: Connection) -> dict[Script
 def column_edges(
     transaction: Transaction, connection: Connection, keys: Collection[str]
 ) -> Iterator[tuple[ScriptName, list[ColumnEdge]]]:
-    for chunk in _chunks(keys):
+    for chunk in batched(sorted(keys), _KEYS_PER_STATEMENT):
         for row in transaction.execute(_scripts(connection, scripts.c.column_edges).where(scripts.c.key.in_(chunk))):
             yield ScriptName(_source(row), row.key), _column_edges(row.column_edges)
 
@@ -89,7 +90,7 @@ def traced_scripts(
         row.key: Traced(
             Basis(**row.basis), _table_edges(row.table_edges), _column_edges(row.column_edges), _problems(row.problems)
         )
-        for chunk in _chunks(keys)
+        for chunk in batched(sorted(keys), _KEYS_PER_STATEMENT)
         for row in transaction.execute(query.where(_named(source), scripts.c.key.in_(chunk)))
     }
 
@@ -113,9 +114,9 @@ def save_update(transaction: Transaction, connection: Connection, update: Update
     statement = statement.on_conflict_do_update(index_elements=list(identity), set_=values)
     source_id = transaction.scalar(statement.returning(sources.c.id))
     ours = scripts.c.lineage_source_id == source_id
-    for chunk in _chunks(update.removed):
+    for chunk in batched(sorted(update.removed), _KEYS_PER_STATEMENT):
         transaction.execute(scripts.delete().where(ours, scripts.c.key.in_(chunk)))
-    for chunk in _chunks(update.seen_again):
+    for chunk in batched(sorted(update.seen_again), _KEYS_PER_STATEMENT):
         transaction.execute(scripts.update().where(ours, scripts.c.key.in_(chunk)).values(seen_at=now))
     shared = {"lineage_source_id": source_id, "seen_at": now}
     upsert(transaction, scripts, [{**shared, "key": key, **_row(traced)} for key, traced in update.traced.items()])
@@ -142,11 +143,6 @@ def _named(source: SourceName) -> sa.ColumnElement[bool]:
 
 def _source(row: Any) -> SourceName:
     return SourceName(SourceKind(row.kind), row.location)
-
-
-def _chunks(keys: Collection[str]) -> Iterator[list[str]]:
-    ordered = sorted(keys)
-    return (ordered[start : start + _KEYS_PER_STATEMENT] for start in range(0, len(ordered), _KEYS_PER_STATEMENT))
 
 
 def _row(traced: Traced) -> Json:

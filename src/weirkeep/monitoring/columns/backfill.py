@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import date, timedelta
 
+from weirkeep.core.batching import batched
 from weirkeep.core.refs import TableName
 from weirkeep.monitoring.columns.following import Following, as_point, follow
 from weirkeep.monitoring.columns.names import learned_checks
@@ -26,8 +27,7 @@ def backfill_columns(
     """`span` gives the first and last day from a table's today. Returns an error for each table that had any."""
     followed = [follow(survey, monitor) for monitor in monitors if learned_checks(monitor)]
     errors: dict[TableName, str] = {}
-    for start in range(0, len(followed), _TABLES_AT_A_TIME):
-        some = followed[start : start + _TABLES_AT_A_TIME]
+    for some in batched(followed, _TABLES_AT_A_TIME):
         requests = [(following, request) for following in some if (request := _request(survey, following, span))]
         read_profiles(survey.warehouse, [request for _, request in requests])
         with lease.write() as transaction:

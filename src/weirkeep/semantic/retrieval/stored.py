@@ -1,11 +1,12 @@
 """Embeddings in the state database, by content, so that each text is embedded once."""
 
 import hashlib
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import sqlalchemy as sa
 
+from weirkeep.core.batching import batched
 from weirkeep.llm.embeddings import Embedder, Vectors
 from weirkeep.store.database import Store, dialect_insert
 from weirkeep.store.tables.embeddings import embedded_texts
@@ -27,7 +28,7 @@ class StoredVectors:
 
     def add(self, texts: Sequence[str]) -> Iterator[int]:
         """Yields the size of each part as it is stored, so an interruption loses little."""
-        for part in _parts(texts):
+        for part in batched(texts, _TEXTS_AT_ONCE):
             self._embed(part)
             yield len(part)
 
@@ -37,11 +38,11 @@ class StoredVectors:
         with self._store.read() as transaction:
             found = {
                 digest: vector
-                for part in _parts(digests.values())
+                for part in batched(digests.values(), _TEXTS_AT_ONCE)
                 for digest, vector in transaction.execute(query.where(embedded_texts.c.digest.in_(part)))
             }
         # Another process may have cleared some away meanwhile.
-        for part in _parts([text for text, digest in digests.items() if digest not in found]):
+        for part in batched([text for text, digest in digests.items() if digest not in found], _TEXTS_AT_ONCE):
             found |= self._embed(part)
         joined = b"".join(found[digests[text]] for text in texts)
         return np.frombuffer(joined, _STORED_AS).reshape(len(texts), -1).astype(np.float32)
@@ -49,7 +50,7 @@ class StoredVectors:
     def keep_only(self, texts: Sequence[str]) -> None:
         with self._store.write() as transaction:
             unused = set(transaction.scalars(sa.select(embedded_texts.c.digest))) - set(map(self._digest, texts))
-            for part in _parts(unused):
+            for part in batched(unused, _TEXTS_AT_ONCE):
                 transaction.execute(embedded_texts.delete().where(embedded_texts.c.digest.in_(part)))
 
     def _embed(self, texts: Sequence[str]) -> dict[str, bytes]:
@@ -62,8 +63,3 @@ class StoredVectors:
 
     def _digest(self, text: str) -> str:
         return hashlib.sha256(ascii((self._model, text)).encode()).hexdigest()[:32]
-
-
-def _parts(items: Collection[str]) -> Iterator[list[str]]:
-    held = list(items)
-    return (held[start : start + _TEXTS_AT_ONCE] for start in range(0, len(held), _TEXTS_AT_ONCE))

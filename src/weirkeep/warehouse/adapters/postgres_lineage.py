@@ -3,6 +3,7 @@
 import json
 from collections.abc import Collection
 
+from weirkeep.core.batching import batched
 from weirkeep.core.refs import TableName
 from weirkeep.warehouse import trees
 from weirkeep.warehouse.base import LoggedStatement, Warehouse
@@ -59,9 +60,8 @@ def view_versions(warehouse: Warehouse) -> dict[TableName, str]:
 
 def definitions_of(warehouse: Warehouse, views: Collection[TableName]) -> dict[TableName, str]:
     definitions: dict[TableName, str] = {}
-    ordered = sorted(views)
-    for start in range(0, len(ordered), _VIEWS_PER_STATEMENT):
-        wanted = json.dumps(ordered[start : start + _VIEWS_PER_STATEMENT], ensure_ascii=False)
+    for some in batched(sorted(views), _VIEWS_PER_STATEMENT):
+        wanted = json.dumps(some, ensure_ascii=False)
         rows = warehouse.rows(_DEFINITIONS.format(wanted=warehouse.sql(trees.text(wanted))))
         definitions |= {TableName(schema, view): sql for schema, view, sql in rows if sql}
     return definitions
