@@ -107,3 +107,19 @@ def test_a_password_is_never_stored_or_shown_in_clear(refused, cli, postgres, tm
 
     monkeypatch.delenv("SHOP_PASSWORD")
     refused("connection", "test", "b", saying=["SHOP_PASSWORD", "not set"])
+
+
+def test_a_usage_error_is_json_too_if_that_was_asked_for(cli):
+    for command, saying in (
+        ("scan --tabel x", "No such option: --tabel"),
+        ("connect wh", "Missing argument"),
+        ("audit --limit many", "Invalid value for '--limit'"),
+        ("tabel list", "No such command 'tabel'"),
+        ("connect wh a postgresql://ann:hunter2@127.0.0.1/db", "unexpected extra argument"),
+    ):
+        plain, done = cli(*command.split()), cli(*command.split(), "--json")
+        assert (plain.status, plain.out, done.status) == (2, "", 2)
+        assert saying in plain.err and saying in done.err and saying in done.json["error"]
+        assert "hunter2" not in done.out
+    helped = cli("scan", "--json", "--help")
+    assert helped.status == 0 and '"error"' not in helped.out

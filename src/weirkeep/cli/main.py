@@ -39,7 +39,7 @@ from weirkeep.cli import (
     workspace,
 )
 from weirkeep.cli.options import command_group
-from weirkeep.cli.output import COULD_NOT, log_as, report_error
+from weirkeep.cli.output import COULD_NOT, log_as, print_json, report_error
 from weirkeep.core.errors import WeirkeepError
 from weirkeep.core.redaction import without_url_passwords
 
@@ -100,12 +100,22 @@ def _options(
     pass
 
 
+def _print_typers_error(error: BaseException | None) -> None:
+    """Typer shows a usage error or an unanswered prompt itself, on standard error alone, and exits."""
+    if isinstance(error, typer.TyperException):
+        print_json({"error": without_url_passwords(error.format_message())})
+    elif isinstance(error, typer.Abort):
+        print_json({"error": "Aborted."})
+
+
 def run(arguments: list[str]) -> int:
     # Until the settings are read, so that an error in them is logged in the same form.
     log_as(os.environ.get("WEIRKEEP_LOGS__FORMAT"))
     try:
         app(arguments, prog_name="weirkeep")
     except SystemExit as ending:
+        if "--json" in arguments:
+            _print_typers_error(ending.__context__)
         return int(ending.code or 0)
     except WeirkeepError as error:
         report_error(error, as_json="--json" in arguments)
