@@ -70,6 +70,9 @@ CHANGES = [
     ("POST", "/agents/{agent}/revisions/1/restore", None),
     ("PUT", "/agents/{shared}", {"yaml": "handle: common", "based_on": 2}),
     ("PUT", "/agents/{agent}/credentials/locked", {"secret": "another-secret"}),
+    ("POST", "/agent-assembly?of={agent}", {"request": "call it Mine"}),
+    ("POST", "/agent-assembly?of={shared}", {"request": "call it Mine"}),
+    ("POST", "/agent-assembly/accept?of={shared}", {"yaml": "handle: common", "based_on": 2}),
     ("DELETE", "/agents/{shared}/shares/crew", None),
     ("DELETE", "/skills/mine", None),
     ("DELETE", "/connectors/locked", None),
@@ -159,6 +162,19 @@ def test_nobody_else_changes_anything(world, name):
         reply = world.people["anonymous"].request(method, address, json=body, headers=world.headers[name])
         assert reply.status_code in ((401,) if name in OUTSIDE else (403, 404)), (path, reply.text)
         assert not markers(reply.text)
+
+
+@pytest.mark.parametrize("name", [name for name in USERS if name != "viewer"])
+def test_the_assembly_agent_knows_only_its_users_own_things(world, name):
+    """Here an administrator is a user like any other."""
+    person, found = world.people[name], set()
+    for of, request in (("", "zzskill zzagent zzshared"), (world.ids["agent"], "call it Mine")):
+        asked = {"json": {"request": request}, "params": {"of": of}, "headers": world.headers[name]}
+        answer = person.post("/api/v1/agent-assembly", **asked)
+        page = person.submit("/agent-assembly", {"request": request, "of": of})
+        assert [reply.is_success for reply in (answer, page)] == [name == "owner" or not of] * 2
+        found |= markers((answer.text + page.text).replace(request, ""))
+    assert found == ({"skill", "agent"} if name == "owner" else set())
 
 
 @pytest.mark.parametrize("name", [*USERS, *OUTSIDE])
