@@ -1,13 +1,12 @@
 """One request to the model, which ends by its deadline whatever the server does."""
 
-import threading
 import time
-from concurrent.futures import Future
 from typing import Any
 
 import openai
 
 from weirkeep.core import limits
+from weirkeep.core.deadlines import finished_within
 from weirkeep.core.logs import logs_withheld
 from weirkeep.core.records import Json
 from weirkeep.core.settings import ModelSettings
@@ -36,14 +35,8 @@ def attempt(client: openai.OpenAI, settings: ModelSettings, request: Json) -> Re
 
 def _fetch_by_deadline(client: openai.OpenAI, settings: ModelSettings, request: Json) -> str | Failure:
     # The SDK's timeout starts afresh with every byte received, so only another thread can keep a deadline.
-    outcome: Future[str | Failure] = Future()
-    threading.Thread(
-        target=lambda: outcome.set_result(_fetch(client, settings, request)), name="model-request", daemon=True
-    ).start()
-    try:
-        return outcome.result(settings.timeout_seconds)
-    except TimeoutError:
-        return failures.timed_out(settings)
+    outcome = finished_within(settings.timeout_seconds, lambda: _fetch(client, settings, request))
+    return outcome.result() if outcome else failures.timed_out(settings)
 
 
 def _fetch(client: openai.OpenAI, settings: ModelSettings, request: Json) -> str | Failure:

@@ -13,7 +13,7 @@ from weirkeep.core.settings import ScanSettings
 from weirkeep.store.seats import Seats
 from weirkeep.warehouse import trees
 from weirkeep.warehouse.address import FILE_ENGINES, Address
-from weirkeep.warehouse.errors import QueryError
+from weirkeep.warehouse.errors import QueryError, UnreachableError
 from weirkeep.warehouse.pool import Pool
 from weirkeep.warehouse.structure import Catalog, Family
 from weirkeep.warehouse.trees import Tree
@@ -88,6 +88,12 @@ class Warehouse(ABC):
 
     @abstractmethod
     def _fetch(self, connection: Any, sql: str) -> Fetched: ...
+
+    def _not_connected(self, message: str, fix: str) -> UnreachableError:
+        return UnreachableError(f"Could not connect to {self.address}: {message}.", fix)
+
+    def _disconnected(self, message: str) -> UnreachableError:
+        return UnreachableError(f"Lost the connection to {self.address}: {message}.")
 
     def rows(self, sql: str) -> Fetched:
         with self._pool.connection() as connection:

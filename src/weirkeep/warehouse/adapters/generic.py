@@ -1,15 +1,14 @@
 """Any other engine that has a SQLAlchemy dialect. Nothing is committed, but only the user's grants forbid writing."""
 
 from collections.abc import Callable, Mapping
-from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass
-from threading import Thread
 from typing import Any, TypeVar
 
 import sqlalchemy as sa
 from sqlglot import exp
 
+from weirkeep.core.deadlines import finished_within
 from weirkeep.core.errors import InvalidInputError
 from weirkeep.core.refs import TableName
 from weirkeep.core.settings import ScanSettings
@@ -19,7 +18,7 @@ from weirkeep.warehouse.adapters.portable_epoch import portable_epoch
 from weirkeep.warehouse.address import Address
 from weirkeep.warehouse.base import Fetched, Type, Warehouse
 from weirkeep.warehouse.engines import dialect_of
-from weirkeep.warehouse.errors import QueryError, QueryTimeoutError, UnreachableError
+from weirkeep.warehouse.errors import QueryError, QueryTimeoutError
 from weirkeep.warehouse.structure import Catalog, Family
 from weirkeep.warehouse.trees import Tree
 
@@ -55,7 +54,7 @@ class Generic(Warehouse):
             ) from None
         except Exception as error:
             fix = "Check that the server is running, and the host, port, user, password and database in the URL."
-            raise UnreachableError(f"Could not connect to {self.address}: {self._message(error)}.", fix) from None
+            raise self._not_connected(self._message(error), fix) from None
         return session
 
     def _fetch(self, connection: Any, sql: str) -> Fetched:
@@ -84,27 +83,19 @@ class Generic(Warehouse):
         # Not every dialect wraps its driver's errors.
         except Exception as error:
             if getattr(error, "connection_invalidated", False):
-                raise UnreachableError(f"Lost the connection to {self.address}: {self._message(error)}.") from None
+                raise self._disconnected(self._message(error)) from None
             raise QueryError(self._message(error)) from None
 
     def _within_limit(self, session: _Session, work: Callable[[sa.Connection], Result]) -> Result:
         """There is no common way to set a limit on the server, so we stop waiting, and cancel if the driver can."""
-        outcome: Future[Result] = Future()
-        in_use = []
+        in_use, limit = [], self.limits.statement_timeout_seconds
 
-        def run() -> None:
-            try:
-                with session.engine.connect() as connection:
-                    in_use.append(connection.connection.dbapi_connection)
-                    result = work(connection)
-                outcome.set_result(result)
-            except Exception as error:
-                outcome.set_exception(error)
+        def run() -> Result:
+            with session.engine.connect() as connection:
+                in_use.append(connection.connection.dbapi_connection)
+                return work(connection)
 
-        limit, thread = self.limits.statement_timeout_seconds, Thread(target=run, daemon=True)
-        thread.start()
-        thread.join(limit)
-        if outcome.done():
+        if outcome := finished_within(limit, run):
             return outcome.result()
         note = "" if any(map(_cancel, in_use)) else ", and may still be running on the server"
         raise QueryTimeoutError(f"the statement ran past its limit of {limit:g} s{note}")

@@ -15,7 +15,7 @@ from weirkeep.warehouse.adapters import grants, history, mysql_catalog
 from weirkeep.warehouse.adapters.options import Readers, flag, url_options
 from weirkeep.warehouse.address import Address
 from weirkeep.warehouse.base import Fetched, LoggedStatement, Row, Statistics, Type, Warehouse
-from weirkeep.warehouse.errors import QueryError, QueryTimeoutError, UnreachableError
+from weirkeep.warehouse.errors import QueryError, QueryTimeoutError
 from weirkeep.warehouse.structure import Catalog, Family
 from weirkeep.warehouse.trees import Tree
 from weirkeep.warehouse.zones import zone_or_offset
@@ -66,7 +66,7 @@ class MySql(Warehouse):
             fix = _FIXES.get(
                 _code(error), "Check that the server is running, and the host, port and options in the URL."
             )
-            raise UnreachableError(f"Could not connect to {self.address}: {self._message(error)}.", fix) from None
+            raise self._not_connected(self._message(error), fix) from None
         return connection
 
     def _prepare(self, connection: Any) -> None:
@@ -88,7 +88,7 @@ class MySql(Warehouse):
                 return Fetched.of(cursor)
         except pymysql.Error as error:
             if not connection.open:
-                raise UnreachableError(f"Lost the connection to {self.address}: {self._message(error)}.") from None
+                raise self._disconnected(self._message(error)) from None
             raise (QueryTimeoutError if _code(error) in _TIMEOUTS else QueryError)(self._message(error)) from None
 
     def _message(self, error: Exception) -> str:

@@ -14,7 +14,7 @@ from weirkeep.core.refs import TableName
 from weirkeep.warehouse import iso_text, trees
 from weirkeep.warehouse.adapters import grants, postgres_catalog, postgres_lineage
 from weirkeep.warehouse.base import Fetched, LoggedStatement, Statistics, Type, Warehouse
-from weirkeep.warehouse.errors import QueryError, QueryTimeoutError, UnreachableError
+from weirkeep.warehouse.errors import QueryError, QueryTimeoutError
 from weirkeep.warehouse.structure import Catalog, Family
 from weirkeep.warehouse.trees import Tree
 from weirkeep.warehouse.zones import zone_named, zone_or_offset
@@ -56,7 +56,7 @@ class Postgres(Warehouse):
             message = self._message(error)
             fixes = (fix for clue, fix in _FIXES.items() if clue in message)
             fix = next(fixes, "Check that the server is running, and the host and port in the URL.")
-            raise UnreachableError(f"Could not connect to {self.address}: {message}.", fix) from None
+            raise self._not_connected(message, fix) from None
         connection.autocommit = True
         return connection
 
@@ -71,7 +71,7 @@ class Postgres(Warehouse):
                 return Fetched.of(cursor)
         except psycopg2.Error as error:
             if connection.closed:
-                raise UnreachableError(f"Lost the connection to {self.address}: {self._message(error)}.") from None
+                raise self._disconnected(self._message(error)) from None
             timed_out = error.pgcode in (errorcodes.QUERY_CANCELED, errorcodes.LOCK_NOT_AVAILABLE)
             raise (QueryTimeoutError if timed_out else QueryError)(self._message(error)) from None
 

@@ -79,7 +79,7 @@ class Snowflake(Warehouse):
             connection = snowflake.connector.connect(**_DRIVER, **self._options, session_parameters=session)
         except snowflake.connector.Error as error:
             fix = "Check the account or host, the user, the password or key, and the role in the URL."
-            raise UnreachableError(f"Could not connect to {self.address}: {self._message(error)}.", fix) from None
+            raise self._not_connected(self._message(error), fix) from None
         connection.telemetry_enabled = False
         return connection
 
@@ -95,7 +95,7 @@ class Snowflake(Warehouse):
             if error.errno == _NO_WAREHOUSE:
                 raise UnreachableError(f"{message}.", "Add ?warehouse=NAME, for one that the role may use.") from None
             if not isinstance(error, snowflake.connector.ProgrammingError) and not error.sfqid:
-                raise UnreachableError(f"Lost the connection to {self.address}: {message}.") from None
+                raise self._disconnected(message) from None
             raise QueryError(message) from None
 
     def _message(self, error: snowflake.connector.Error) -> str:

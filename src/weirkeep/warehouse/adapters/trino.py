@@ -69,7 +69,7 @@ class Trino(Warehouse):
         except (*_NETWORK_ERRORS, OSError, exceptions.TrinoQueryError) as error:
             connection.close()
             fix = "Check that the server is running, and the host, the port, the user and the password in the URL."
-            raise UnreachableError(f"Could not connect to {self.address}: {self._message(error)}.", fix) from None
+            raise self._not_connected(self._message(error), fix) from None
         return connection
 
     def _authentication(self) -> BasicAuthentication | JWTAuthentication | None:
@@ -90,7 +90,7 @@ class Trino(Warehouse):
                 ) from None
             raise (QueryTimeoutError if error.error_name == "EXCEEDED_TIME_LIMIT" else QueryError)(message) from None
         except _NETWORK_ERRORS as error:
-            raise UnreachableError(f"Lost the connection to {self.address}: {self._message(error)}.") from None
+            raise self._disconnected(self._message(error)) from None
 
     def _message(self, error: Exception) -> str:
         if isinstance(error, exceptions.TrinoQueryError):
