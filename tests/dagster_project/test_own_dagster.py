@@ -1,0 +1,200 @@
+"""Weirkeep's locations beside a team's own, in one real workspace and instance."""
+
+import json
+import sys
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+import dagster as dg
+import pytest
+import yaml
+from dagster._core.remote_origin import InProcessCodeLocationOrigin
+from dagster._core.types.loadable_target_origin import LoadableTargetOrigin
+from dagster._core.workspace.context import WorkspaceProcessContext
+from dagster._core.workspace.load_target import InProcessWorkspaceLoadTarget
+from dagster_graphql.test.utils import execute_dagster_graphql
+
+from platform_defs import table_catalog
+from tests.support.lineage import build_dbt_shop
+from tests.support.model_server import ModelServer, Response
+from tests.support.servers import free_port
+from weirkeep.app.asset_keys import key_mapping
+from weirkeep.app.doctor.webserver import Webserver
+from weirkeep.app.links import Links
+from weirkeep.core.refs import Ref, TableName
+from weirkeep.store.tables import monitors
+
+THEIRS = """
+import dagster as dg
+
+KEY = ["marts", "spend"]
+
+@dg.asset(key=KEY, description="Theirs.", check_specs=[dg.AssetCheckSpec("schema", asset=KEY)])
+def spend():
+    return dg.MaterializeResult(check_results=[dg.AssetCheckResult(passed=True)])
+
+@dg.asset
+def incidents(): ...
+
+defs = dg.Definitions(assets=[spend, incidents, dg.AssetSpec(["raw", "orders"], description="Theirs.")])
+"""
+NODES = """{ assetNodes { assetKey { path } description repository { location { name } }
+    assetObservations(limit: 1) { timestamp } assetChecksOrError { ... on AssetChecks { checks {
+    name executionForLatestMaterialization { status evaluation { description } } } } } } }"""
+
+
+@pytest.fixture
+def configure(tmp_path):
+    def write(**dagster):
+        settings = {"lineage": {"dbt": [{"manifest": "manifest.json"}]}, "dagster": dagster}
+        (tmp_path / "weirkeep.yaml").write_text(json.dumps(settings))
+
+    return write
+
+
+@pytest.fixture
+def theirs():
+    """Stands where their webserver would, and keeps what it is asked."""
+    with ModelServer() as server:
+        yield server
+
+
+@pytest.fixture
+def shop(duck, cli, configure, theirs, tmp_path):
+    manifest = build_dbt_shop(duck, tmp_path)
+    document = json.loads(manifest.read_text())
+    document["nodes"]["model.shop.scores"] |= {"name": "score", "version": 2}
+    document["sources"]["source.shop.raw.refunds"]["config"]["meta"] = {"dagster": {"asset_key": ["till", "re-funds"]}}
+    manifest.write_text(json.dumps(document))
+    duck.sql(
+        'CREATE TABLE raw."Stock" (id integer); CREATE TABLE raw."a b" (id integer); CREATE TABLE raw.config (id int)'
+    )
+    configure(url=theirs.url)
+    cli("connect", "wh", duck.url)
+    cli("enroll", "wh", "*.*", "--checks", "schema")
+
+
+@dataclass
+class Workspace:
+    context: WorkspaceProcessContext
+
+    def ask(self, query, variables=None):
+        return execute_dagster_graphql(self.context.create_request_context(), query, variables).data
+
+    def asset(self, key):
+        return next(node for node in self.ask(NODES)["assetNodes"] if "/".join(node["assetKey"]["path"]) == key)
+
+    def check(self, key="marts/spend", name="weirkeep_schema"):
+        [found] = [check for check in self.asset(key)["assetChecksOrError"]["checks"] if check["name"] == name]
+        shown = found["executionForLatestMaterialization"]
+        return shown and (shown["status"], "before this materialization" in (shown["evaluation"]["description"] or ""))
+
+
+@pytest.fixture
+def workspace(shop, cli, instance, tmp_path):
+    """From the entries that the command prints. Their location's name sorts last, so it wins no tie."""
+    (tmp_path / "theirs.py").write_text(THEIRS)
+    entries = [each["python_module"] for each in yaml.safe_load(cli("dagster", "workspace").out)["load_from"]]
+    entries += [{"location_name": "zoo", "python_file": str(tmp_path / "theirs.py"), "executable_path": sys.executable}]
+    origins = [
+        InProcessCodeLocationOrigin(
+            location_name=each.pop("location_name"), loadable_target_origin=LoadableTargetOrigin(**each)
+        )
+        for each in entries
+    ]
+    with WorkspaceProcessContext(instance, InProcessWorkspaceLoadTarget(origins)) as context:
+        yield Workspace(context)
+
+
+def test_keys_come_from_the_first_rule_and_then_from_dbt(shop, cli, configure, theirs, deployment):
+    def keys():
+        dg.Definitions.validate_loadable(table_catalog.build_definitions(deployment.project))
+        listed = cli("dagster", "keys", "--json")
+        return {e["table"]: "/".join(e["key"]) for e in listed.json if e["source"] != "weirkeep"}, listed.err
+
+    # What dagster-dbt 0.29 gives for such nodes.
+    of_dbt = {"fct_spend": "marts/spend", "scores": "scores", "countries": "countries", "orders": "raw/orders"}
+    of_dbt |= {"guest_history": "guest_history", "crm_guests": "raw/guests", "refunds": "till/re-funds"}
+    assert keys() == (of_dbt, "")
+    rules = [
+        {"tables": "main.scores", "key": None},
+        {"tables": ["countries", "guest_history"], "key": "both"},
+        {"tables": "raw.*", "key": "elsewhere", "connection": "other"},
+        {"tables": "raw.*", "key": "shop/{dbt}"},
+        {"tables": "raw.*", "key": "{table}", "lowercase": True},
+    ]
+    configure(url=theirs.url, asset_keys=rules, dbt_keys=False)
+    mapped, notes = keys()
+    from_sources = {name: f"shop/{of_dbt[name]}" for name in ("orders", "crm_guests", "refunds")}
+    assert mapped == {"countries": "both", "guest_history": "both", "Stock": "stock", **from_sources}
+    assert [word in notes for word in ("key 'a b'", "key 'config'", "asset_keys[2]", "asset_keys[3]")] == [True] * 3 + [
+        False
+    ]
+    with deployment.project.open() as opened:
+        link = Links.of(opened).table_asset(Ref.table("wh", TableName("raw", "Stock")))
+    assert link == f"{theirs.url}/assets/stock"
+    assert "dagster.url" in cli("up", "--port", free_port(), "--dagster-port", free_port()).err
+    configure()
+    assert keys() == ({}, "")
+    for wrong, advice in (
+        ({"asset_keys": rules}, "add its 'url'"),
+        ({"url": theirs.url, "asset_keys": [{"tables": "a", "key": "{tabel}"}]}, "{table}"),
+    ):
+        configure(**wrong)
+        assert advice in cli("dagster", "keys").err
+
+
+def test_checks_show_on_their_assets_and_outlast_materializations(workspace, deployment, duck, instance):
+    def materialize():
+        instance.report_runless_asset_event(dg.AssetMaterialization(["marts", "spend"]))
+        assert workspace.check() is None
+
+    def asked(*sensors):
+        return [
+            bool(deployment.tick(sensor).run_requests) for sensor in sensors or ("materialized_tables", "due_scans")
+        ]
+
+    def age_the_scans():
+        with deployment.project.open() as opened, opened.store.write() as transaction:
+            earlier = datetime.now(UTC) - timedelta(minutes=6)
+            transaction.execute(monitors.update().values(scanned_at=earlier, enrolled_at=earlier))
+
+    deployment.run("scan")
+    for key in ("marts/spend", "raw/orders"):
+        asset = workspace.asset(key)
+        assert (asset["description"], asset["repository"]["location"]["name"]) == ("Theirs.", "zoo")
+        assert (asset["assetObservations"], workspace.check(key)) == ([], ("SUCCEEDED", False))
+    assert workspace.check(name="schema") is None
+    assert workspace.check("wh/raw/Stock", "schema") == ("SUCCEEDED", False)
+    assert asked() == [False, False]
+
+    # Soon after a scan, its verdict stands in, and says so.
+    materialize()
+    assert asked() == [True, False]
+    deployment.run("publish")
+    assert (workspace.check(), asked()) == (("SUCCEEDED", True), [False, False])
+
+    # Later, only a new scan will do.
+    age_the_scans()
+    materialize()
+    assert asked() == [False, True]
+    deployment.run("scan")
+    assert (workspace.check(), asked()) == (("SUCCEEDED", False), [False, False])
+
+
+def test_their_webserver_is_reloaded_and_examined(workspace, deployment, theirs, instance):
+    reloaded = {"__typename": "WorkspaceLocationEntry", "locationOrLoadError": {"__typename": "RepositoryLocation"}}
+    theirs.replies.append(Response({"data": {"reloadRepositoryLocation": reloaded}}))
+    deployment.run("reload_table_catalog")
+    [request] = theirs.requests
+    assert (request.path, request.body["variables"]) == ("/v1/graphql", {"repositoryLocationName": "warehouse_tables"})
+
+    theirs.replies += [lambda sent: Response({"data": workspace.ask(sent.body["query"], sent.body["variables"])})] * 4
+    webserver = Webserver(theirs.url, 60, "")
+    with deployment.project.open() as opened:
+        notes = [*webserver.health(""), *webserver.mapped_assets(key_mapping(opened))]
+    assert [(note.status, note.message.rpartition(" the ")[2]) for note in notes[1:]] == [
+        ("failed", "asset incidents."),
+        ("warning", "key countries, guest_history, raw/guests, scores, till/re-funds."),
+    ]
+    assert (notes[0].status, "sensor" in notes[0].message) == ("failed", True)
