@@ -94,6 +94,11 @@ def test_a_source_is_added_once_and_what_would_have_to_ask_is_not_scheduled(work
     assert ("nobody would be there to give text" in again.message, again.change.yaml) == (True, found.change.yaml)
 
 
+def test_an_agent_with_no_steps_is_refined_as_it_is(workshop):
+    change = workshop.ask("notify me", text="handle: asker\n").change
+    assert data_of(change.yaml) == {"handle": "asker", "output_config": {"destinations": [{"type": "notification"}]}}
+
+
 def test_of_several_sources_it_asks_which_has_the_field(workshop):
     text = profile(FETCH, "{name: more, action: openfec_search_committees}", data_sources=["shop", "openfec"])
     assert "Which should give it: orders" in workshop.ask("the city is missing", text=text).message

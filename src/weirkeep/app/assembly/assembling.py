@@ -105,10 +105,8 @@ class _Assembly:
 
         earlier = [{key: without_credentials(said) for key, said in each} for each in self.wish.earlier[-MOST_TURNS:]]
         facts = {"request": self._request, "earlier": earlier, "timezone": self._zone or "UTC"}
-        consultation, near = (
-            Consultation(self.vetter, self._start),
-            self._offers.near(wishes.subject_of(self._request), 8),
-        )
+        consultation = Consultation(self.vetter, self._start)
+        near = self._offers.near(wishes.subject_of(self._request), 8)
         answer = consultation.ask(facts, near, self.agent.ref if self.agent else WHOLE_PROJECT)
         is_refused = consultation.vetted and consultation.vetted.problems
         self._notes.append(f"The draft was refused. The model said: {answer.message}" if is_refused else answer.message)

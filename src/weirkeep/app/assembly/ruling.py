@@ -44,7 +44,9 @@ class Rules:
 
     def apply(self, chosen: Recommendation | None = None) -> None:
         start = deepcopy(self.draft)
-        if chosen or is_blank(start.text):
+        # An agent with no steps researches, so it too can be renamed or given an output.
+        is_refinement = data_of(start.text).get("handle") and not wishes.subject_of(self.request)
+        if chosen or (is_blank(start.text) and not is_refinement):
             if not self._take_nearest(chosen):
                 return
         elif wanted := wishes.field_in(self.request):
