@@ -7,6 +7,7 @@ from sqlglot import exp
 
 from weirkeep.core import limits
 from weirkeep.core.errors import InvalidInputError, did_you_mean
+from weirkeep.core.names import spelling_of
 from weirkeep.core.refs import Ref
 from weirkeep.core.wording import listed
 from weirkeep.semantic.compiler.formulas import exact_division
@@ -28,13 +29,13 @@ class MissingColumnError(InvalidInputError):
 
 
 def named(name: str, known: Iterable[tuple[str, T]]) -> T | None:
-    """The very spelling wins over one in another case."""
-    alike = [(each, value) for each, value in known if each.casefold() == name.casefold()]
-    return next((value for each, value in alike if each == name), alike[0][1] if alike else None)
+    pairs = list(known)
+    spelt = spelling_of(name, [each for each, _ in pairs])
+    return next((value for each, value in pairs if each == spelt), None)
 
 
 def catalog_column(table: Table, name: str) -> Column | None:
-    return table.column(name) or named(name, ((column.name, column) for column in table.columns))
+    return table.column(name) or table.column(spelling_of(name, [column.name for column in table.columns]))
 
 
 def definition_of(table: LayerTable, name: str) -> str | None:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection, Iterator, Mapping
-from itertools import count
 from typing import Any
 
 from weirkeep.agents.composing.editing import appended, data_of, value_at, with_value
@@ -18,6 +17,7 @@ from weirkeep.agents.playbooks.plan import CALL_CONNECTOR
 from weirkeep.agents.profiles.grants import PACK_OF, TEAM_TOOLS, is_granted
 from weirkeep.agents.profiles.text import read_profile
 from weirkeep.agents.references import NAME
+from weirkeep.core.names import unused_name
 from weirkeep.files.shape import Place, Shape
 
 GATE = "approval"
@@ -76,7 +76,7 @@ def _taken(workflow: Workflow) -> set[str]:
 def _free(wish: str, taken: Collection[str]) -> str:
     wish = re.sub(r"\W+", "_", wish).strip("_")[:56]
     wish = wish if re.fullmatch(NAME, wish) else f"value{wish}"
-    return next(name for number in count(1) if (name := wish + f"_{number}" * (number > 1)) not in taken)
+    return unused_name(wish, taken)
 
 
 def with_grants(text: str, step: Drafted) -> tuple[str, list[str]]:

@@ -1,7 +1,7 @@
 """Works out a table's columns from those that it has and the records that it is to take."""
 
 from collections.abc import Callable, Mapping, Sequence
-from itertools import chain, count
+from itertools import chain
 from typing import Any, NamedTuple
 
 from weirkeep.agents.outputs.column_types import MOST_EXACT, Kind, converted, kind_of, largest_whole, stored, widened
@@ -9,6 +9,7 @@ from weirkeep.agents.outputs.table_options import ColumnChoice
 from weirkeep.agents.values import Record
 from weirkeep.core import limits
 from weirkeep.core.errors import InvalidInputError
+from weirkeep.core.names import numbered
 from weirkeep.core.wording import one_line
 
 PROVENANCE = {"_source": Kind.TEXT, "_query": Kind.TEXT, "_timestamp": Kind.TIMESTAMP}
@@ -90,6 +91,6 @@ def _as_declared(values: Sequence[Any], field: str, kind: Kind) -> list[Any]:
 
 def _free_name(label: str, taken: set[str]) -> str:
     base = one_line(label)[:_LONGEST_NAME] or "column"
-    name = next(each for each in chain([base], (f"{base}_{n}" for n in count(2))) if each.lower() not in taken)
+    name = next(each for each in numbered(base) if each.lower() not in taken)
     taken.add(name.lower())
     return name

@@ -7,6 +7,7 @@ from weirkeep.catalog.lineage.walks import Place
 from weirkeep.catalog.patterns import named_by, select_tables
 from weirkeep.catalog.snapshot import catalog_names, load_table
 from weirkeep.core.errors import InvalidInputError, NotFoundError, about_field, did_you_mean
+from weirkeep.core.names import spelling_of
 from weirkeep.core.refs import TableName
 from weirkeep.core.wording import listed
 from weirkeep.store.database import Transaction
@@ -30,11 +31,11 @@ def find_place(
         transaction, connection, scripts, {name, *(e.child for e in every if e.parent == name)}
     ).columns(name)
     columns = list(dict.fromkeys([*own, *sorted(traced)]))
-    alike = [found for found in columns if found.casefold() == column.casefold()]
-    if own and not alike:
+    spelt = spelling_of(column, columns)
+    if own and spelt is None:
         fix = did_you_mean(column, columns, f"Its columns are {listed(columns, 20)}.")
         raise NotFoundError(f"{name} has no column '{column}'.", fix, field="column")
-    return Place(name, column if column in alike or not alike else alike[0])
+    return Place(name, spelt or column)
 
 
 def _only_table(pattern: str, known: set[TableName], connection: Connection) -> TableName:

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from weirkeep.catalog.lineage.records import digest
+from weirkeep.core.names import spelling_of
 from weirkeep.core.refs import TableName
 from weirkeep.warehouse.structure import Catalog
 
@@ -34,10 +35,7 @@ class Names:
 
     def column(self, table: TableName, spelled: str) -> str:
         """In the catalog's spelling, if it is there."""
-        known = self.columns(table) or ()
-        if spelled in known:
-            return spelled
-        return next((name for name in known if name.casefold() == spelled.casefold()), spelled)
+        return spelling_of(spelled, self.columns(table) or ()) or spelled
 
     def resolve(self, parts: Sequence[str], schema: str | None, aliases: Collection[str] = ()) -> Resolved:
         """`schema` is searched first for a bare name, and `aliases` are other names of this database.

@@ -14,10 +14,11 @@ from weirkeep.connectors.openapi import access
 from weirkeep.connectors.openapi.access import Notes
 from weirkeep.connectors.openapi.answers import likely_pagination, results_path, schema_of, success_of
 from weirkeep.connectors.openapi.nodes import Document, Node
-from weirkeep.connectors.openapi.parameters import Draft, identifier, parameters_of, summary, unused
+from weirkeep.connectors.openapi.parameters import Draft, identifier, parameters_of, summary
 from weirkeep.connectors.openapi.syntax import parse
 from weirkeep.core import limits
 from weirkeep.core.errors import InvalidInputError
+from weirkeep.core.names import unused_name
 from weirkeep.core.wording import listed, one_line
 
 _UNKNOWN_PAGES = "it seems to have pages, and only the first is read until you set pagination."
@@ -96,7 +97,7 @@ def _operations(root: Node, notes: Notes) -> Iterator[_Operation]:
     for path, item in root["paths"].entries().items():
         for method, node in item.entries().items():
             if method in _METHODS and path.startswith("/"):
-                name = unused(identifier(node["operationId"].text) or identifier(f"{method} {path}"), names)
+                name = unused_name(identifier(node["operationId"].text) or identifier(f"{method} {path}"), names)
                 names.add(name)
                 yield _Operation(name, method.upper(), path.partition("#")[0], item, node)
             elif method in ("head", "options", "trace"):

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection, Iterator
-from itertools import chain, count
 from typing import Any, get_args
 
 from anyascii import anyascii
@@ -10,6 +9,7 @@ from anyascii import anyascii
 from weirkeep.connectors.definition.values import PLACEHOLDER, ValueType
 from weirkeep.connectors.openapi.access import Notes
 from weirkeep.connectors.openapi.nodes import Node, Schema
+from weirkeep.core.names import unused_name
 
 Draft = dict[str, Any]
 _PLACES = {"path": "path", "query": "query", "header": "header", "formData": "form"}
@@ -22,10 +22,6 @@ def identifier(text: str) -> str:
     """`listPetsByID` as `list_pets_by_id`."""
     words = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", "_", anyascii(text))
     return re.sub(r"[^a-z0-9]+", "_", words.lower()).strip("_")[:56].rstrip("_")
-
-
-def unused(name: str, taken: Collection[str]) -> str:
-    return next(each for each in chain([name], (f"{name}_{number}" for number in count(2))) if each not in taken)
 
 
 def summary(*texts: Node) -> str:
@@ -52,7 +48,7 @@ def parameters_of(
     ordered += [each for each in found if each["in"] != "path" and each["name"].lower() not in signed]
     named: dict[str, Draft] = {}
     for each in ordered:
-        name = unused(identifier(each["name"]) or "value", [*named, "base_url"])
+        name = unused_name(identifier(each["name"]) or "value", [*named, "base_url"])
         named[name] = each | {"name": name} | ({"sent_as": each["name"]} if each["name"] != name else {})
     renamed = {each.pop("sent_as", name): name for name, each in named.items() if each["in"] == "path"}
     return PLACEHOLDER.sub(lambda found: f"{{{renamed[found[1]]}}}", path), list(named.values())

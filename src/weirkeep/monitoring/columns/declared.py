@@ -7,6 +7,7 @@ from datetime import datetime
 from weirkeep.catalog.patterns import fits, is_wildcard, named_by
 from weirkeep.core.declarations import LEARNED_CHECKS, Declaration
 from weirkeep.core.errors import NotFoundError, did_you_mean
+from weirkeep.core.names import spelling_of
 from weirkeep.core.records import Finding, Status
 from weirkeep.core.refs import Ref, TableName
 from weirkeep.core.wording import listed
@@ -40,11 +41,6 @@ def stray_declarations(
             subject = Ref.table(entry.connection or next(iter(connections)), TableName(schema or "*", table))
             message = f"checks[{position}] in weirkeep.yaml: {problem}"
             yield Finding(subject, COLUMNS, "declaration.stray", Status.ERROR, message, now, evidence=(message,))
-
-
-def spelling_of(name: str, known: Collection[str]) -> str | None:
-    alike = (other for other in known if other.casefold() == name.casefold())
-    return name if name in known else next(alike, None)
 
 
 def column_named(table: Table, name: str) -> Column:

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from datetime import date
 
 from weirkeep.core.errors import NotFoundError, did_you_mean
+from weirkeep.core.names import spelling_of
 from weirkeep.core.wording import listed
-from weirkeep.monitoring.columns.declared import spelling_of
 from weirkeep.monitoring.columns.learning import learn_norm, past_of
 from weirkeep.monitoring.columns.metrics import METRICS
 from weirkeep.monitoring.columns.metrics.records import Weighed

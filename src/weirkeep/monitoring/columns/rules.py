@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from weirkeep.core.declarations import Declaration
+from weirkeep.core.names import spelling_of
 from weirkeep.core.records import Severity
 from weirkeep.core.refs import Ref
-from weirkeep.monitoring.columns.declared import spelling_of
 from weirkeep.monitoring.columns.names import ACCEPTED_VALUES, NOT_NULL, RANGE, UNIQUE
 from weirkeep.monitoring.monitor import Monitor
 

@@ -1,11 +1,11 @@
 """The statement that is being written: its WITH clauses, and the names that they have taken."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import count
 
 from sqlglot import exp
 
 from weirkeep.core.errors import InvalidInputError
+from weirkeep.core.names import numbered
 from weirkeep.semantic.compiler.dates import DATES
 from weirkeep.semantic.compiler.elements import Elements
 from weirkeep.semantic.compiler.fragments import all_of
@@ -26,7 +26,7 @@ class Names:
 
     def take(self, wish: str) -> str:
         stem = wish.encode()[:_LONGEST_NAME].decode(errors="ignore").rstrip()
-        name = next(each for n in count(1) if (each := f"{stem}_{n}" if n > 1 else stem).casefold() not in self._taken)
+        name = next(each for each in numbered(stem) if each.casefold() not in self._taken)
         self._taken.add(name.casefold())
         return name
 

@@ -4,11 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
-from itertools import chain, count
+from itertools import chain
 
 from weirkeep.catalog.words import singular, split_words
+from weirkeep.core.names import numbered
 from weirkeep.core.refs import TableName
-from weirkeep.core.wording import one_line
+from weirkeep.core.wording import clipped, one_line
 from weirkeep.semantic.drafting.joins import FoundJoin, JoinFinder, Origins
 from weirkeep.semantic.drafting.keys import KEY_WORDS, KeyedTable, Words
 from weirkeep.semantic.drafting.measures import Aggregate, aggregates_of, time_column
@@ -86,8 +87,8 @@ class _Names:
         self._taken = {"metric_time", *(name.casefold() for name in taken)}
 
     def take(self, *wishes: str) -> str:
-        numbered = (f"{slug(wishes[0])}_{number}" for number in count(2))
-        name = next(name for name in chain(map(slug, wishes), numbered) if name.casefold() not in self._taken)
+        choices = chain(map(slug, wishes), numbered(slug(wishes[0])))
+        name = next(name for name in choices if name.casefold() not in self._taken)
         self._taken.add(name.casefold())
         return name
 
@@ -152,8 +153,7 @@ class _Drafter:
 
 
 def brief(text: str | None) -> str:
-    line = one_line(text or "")
-    return line if len(line) <= _LONGEST_DESCRIPTION else f"{line[: _LONGEST_DESCRIPTION - 1]}…"
+    return clipped(one_line(text or ""), _LONGEST_DESCRIPTION)
 
 
 def _role(join: FoundJoin) -> str:

@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from itertools import count, groupby
+from itertools import groupby
 from pathlib import Path
 
+from weirkeep.core.names import numbered
 from weirkeep.semantic.drafting.entries import Drafted, slug
 from weirkeep.semantic.entries.file import EntryFile
 
@@ -18,7 +19,7 @@ def drafted_files(folder: Path, connection: str, drafts: Sequence[Drafted]) -> I
     for schema, of_schema in groupby(drafts, key=lambda each: each.name.schema):
         stem = slug(f"{connection} {schema}")[:60]
         for part in _parts(list(of_schema)):
-            paths = (folder / (f"{stem}_{number}.yaml" if number > 1 else f"{stem}.yaml") for number in count(1))
+            paths = (folder / f"{name}.yaml" for name in numbered(stem))
             tables = tuple(_trimmed(each).table for each in part)
             measures = tuple(measure for each in part for measure in each.measures)
             file = EntryFile(connection=connection, tables=tables, measures=measures)

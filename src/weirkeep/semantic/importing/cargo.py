@@ -1,6 +1,6 @@
 """What an import has gathered so far, and what it had to leave out."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -126,8 +126,3 @@ class Cargo:
     @cached_property
     def _index(self) -> TableIndex:
         return TableIndex(self.source.catalog)
-
-
-def unused_name(wish: str, *taken: Mapping[str, object] | set[str]) -> str:
-    names = (f"{wish}_{number}" if number > 1 else wish for number in range(1, 10**9))
-    return next(name for name in names if not any(name in each for each in taken))

@@ -3,9 +3,10 @@
 from typing import Any
 
 from weirkeep.core.errors import InvalidInputError
+from weirkeep.core.names import unused_name
 from weirkeep.semantic.compiler.fragments import columns_in, expression
 from weirkeep.semantic.entries.measures import MeasureEntry
-from weirkeep.semantic.importing.cargo import Cargo, unused_name
+from weirkeep.semantic.importing.cargo import Cargo
 from weirkeep.semantic.importing.dbt_project import DbtProject
 from weirkeep.semantic.importing.dbt_spec import Aggregation, Metric, Use, without_jinja
 from weirkeep.semantic.importing.dbt_tables import wording

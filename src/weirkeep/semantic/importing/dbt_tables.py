@@ -3,8 +3,9 @@
 from typing import Any
 
 from weirkeep.core.errors import InvalidInputError
+from weirkeep.core.names import unused_name
 from weirkeep.semantic.entries.tables import ColumnEntry, EntityEntry, TableEntry
-from weirkeep.semantic.importing.cargo import Cargo, unused_name
+from weirkeep.semantic.importing.cargo import Cargo
 from weirkeep.semantic.importing.dbt_project import DbtProject
 from weirkeep.semantic.importing.dbt_spec import Model, Named, SemanticModel, TimeSpine, without_jinja
 from weirkeep.semantic.own_columns import catalog_column

@@ -7,11 +7,12 @@ from typing import Any
 from sqlglot import exp
 
 from weirkeep.core.errors import InvalidInputError
+from weirkeep.core.names import unused_name
 from weirkeep.core.wording import listed
 from weirkeep.semantic.compiler.fragments import columns_in, substituted
 from weirkeep.semantic.entries.measures import MeasureEntry
 from weirkeep.semantic.entries.tables import ColumnEntry, JoinEntry, TableEntry
-from weirkeep.semantic.importing.cargo import Cargo, unused_name
+from weirkeep.semantic.importing.cargo import Cargo
 from weirkeep.semantic.importing.ossie_spec import Calculated, Dataset, Described, Relationship, SemanticModel
 from weirkeep.semantic.own_columns import catalog_column, named, value_of
 from weirkeep.warehouse.guard import render

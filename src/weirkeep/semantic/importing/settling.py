@@ -6,11 +6,11 @@ import re
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
-from itertools import count
 from pathlib import Path
 
 from weirkeep.core import limits
 from weirkeep.core.errors import InvalidInputError, WeirkeepError
+from weirkeep.core.names import numbered
 from weirkeep.files.document import Origin
 from weirkeep.files.text import read_text
 from weirkeep.semantic.compiler.compiling import compile_question
@@ -34,7 +34,7 @@ def heading_for(name: str, file: EntryFile) -> str:
 
 def destination(folder: Path, name: str, connection: str) -> Path:
     """A new file, or one that an import of the same source wrote and nobody has edited."""
-    paths = (folder / f"{name}{f'_{number}' if number > 1 else ''}.yaml" for number in count(1))
+    paths = (folder / f"{stem}.yaml" for stem in numbered(name))
     return next(path for path in paths if not os.path.lexists(path) or _is_untouched(path, name, connection))
 
 

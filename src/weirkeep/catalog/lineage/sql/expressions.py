@@ -7,7 +7,7 @@ from sqlglot import exp
 from weirkeep.catalog.lineage.sql.relations import NOTHING, Origin, Origins, merged
 from weirkeep.catalog.lineage.sql.scope import Scope
 from weirkeep.catalog.lineage.sql.stars import expanded, is_star
-from weirkeep.catalog.lineage.sql.statement import vocabulary
+from weirkeep.catalog.words import vocabulary
 
 _DATE_PARTS = vocabulary(
     "year quarter month week day hour minute second millisecond microsecond nanosecond dayofweek dayofyear epoch "

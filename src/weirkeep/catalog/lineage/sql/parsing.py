@@ -11,7 +11,8 @@ from weirkeep.catalog.lineage.sql import rewrites
 from weirkeep.catalog.lineage.sql.dialects import Grammar
 from weirkeep.catalog.lineage.sql.limits import bounded_parser
 from weirkeep.catalog.lineage.sql.records import NotUnderstoodError
-from weirkeep.catalog.lineage.sql.statement import CLOSING, OPENING, Statement, vocabulary
+from weirkeep.catalog.lineage.sql.statement import CLOSING, OPENING, Statement
+from weirkeep.catalog.words import vocabulary
 from weirkeep.core import limits
 
 _MOVES_NO_DATA = vocabulary(

@@ -1,6 +1,7 @@
 """CREATE has more options than sqlglot knows, and none of them bears on lineage."""
 
-from weirkeep.catalog.lineage.sql.statement import Statement, vocabulary
+from weirkeep.catalog.lineage.sql.statement import Statement
+from weirkeep.catalog.words import vocabulary
 
 _TEMPORARY = vocabulary("TEMP TEMPORARY VOLATILE")
 _QUERY_STARTS = vocabulary("SELECT WITH FROM VALUES TABLE (")

@@ -9,8 +9,9 @@ from sqlglot.tokenizer_core import Token, TokenType
 
 from weirkeep.catalog.lineage.sql.dialects import Grammar
 from weirkeep.catalog.lineage.sql.records import Problem
-from weirkeep.catalog.lineage.sql.statement import STRINGS, Statement, vocabulary
+from weirkeep.catalog.lineage.sql.statement import STRINGS, Statement
 from weirkeep.catalog.lineage.sql.tsql import unterminated_statements
+from weirkeep.catalog.words import vocabulary
 
 _CONTROL = vocabulary(
     "BEGIN END IF ELSE ELSIF ELSEIF CASE WHEN LOOP WHILE FOR FOREACH FORALL REPEAT UNTIL EXCEPTION DECLARE SET LET "

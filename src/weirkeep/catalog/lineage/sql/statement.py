@@ -12,10 +12,6 @@ OPENING, CLOSING = frozenset("([{"), frozenset(")]}")
 _QUOTED_TYPES = STRINGS | {TokenType.IDENTIFIER}
 
 
-def vocabulary(words: str) -> frozenset[str]:
-    return frozenset(words.split())
-
-
 @dataclass(frozen=True, slots=True)
 class Statement:
     # The text that the tokens' offsets refer to, and how many lines of the script come before it.

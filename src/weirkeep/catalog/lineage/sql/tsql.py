@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from weirkeep.catalog.lineage.sql.statement import Statement, vocabulary
+from weirkeep.catalog.lineage.sql.statement import Statement
+from weirkeep.catalog.words import vocabulary
 
 _WRITES = vocabulary("INSERT UPDATE DELETE MERGE")
 _STARTS = _WRITES | vocabulary(
