@@ -17,6 +17,7 @@ from weirkeep.core.records import Finding, Json, Severity, Status
 from weirkeep.core.refs import Ref, RefKind, TableName
 from weirkeep.store.database import Transaction, insert, rows_within, update_by_id
 from weirkeep.store.tables import findings
+from weirkeep.store.tables.runs import RESTORE, chores
 
 _MOST_TABLES_NAMED = 100
 
@@ -162,11 +163,13 @@ def latest_position(transaction: Transaction, scope: Ref) -> str:
     """A cursor that moves whenever one of the scope's findings begins or ends. Empty while it has none."""
     newest = transaction.scalar(sa.select(sa.func.max(findings.c.id)).where(_current(scope)))
     ended = transaction.scalar(sa.select(sa.func.max(findings.c.ended_at)).where(findings.c.scope == str(scope)))
-    return f"{newest} {ended.isoformat() if ended else ''}" if newest else ""
+    return f"{_era(transaction)}{newest} {ended.isoformat() if ended else ''}" if newest else ""
 
 
 def changes_since(transaction: Transaction, scope: Ref, position: str) -> set[tuple[Ref, str]]:
     """The subjects and checks whose finding has begun or ended since `latest_position` gave `position`."""
+    era, slash, position = position.rpartition("/")
+    position = position if era + slash == _era(transaction) else ""
     newest, _, ended = position.partition(" ")
     changed = _current(scope) & (findings.c.id > int(newest or 0))
     if position:
@@ -178,6 +181,12 @@ def changes_since(transaction: Transaction, scope: Ref, position: str) -> set[tu
 
 def forget_findings(transaction: Transaction, scope: Ref) -> None:
     transaction.execute(findings.delete().where(findings.c.scope == str(scope)))
+
+
+def _era(transaction: Transaction) -> str:
+    """A restore takes the ids back, so a position from before it says nothing."""
+    restored = transaction.scalar(sa.select(chores.c.begun_at).filter_by(name=RESTORE))
+    return f"{restored.isoformat()}/" if restored else ""
 
 
 def _current(scope: Ref) -> sa.ColumnElement[bool]:

@@ -23,11 +23,12 @@ from weirkeep.core.errors import InvalidInputError, UnavailableError
 from weirkeep.core.refs import WHOLE_PROJECT
 from weirkeep.files.folders import file_stamp
 from weirkeep.store.copying import require_empty
-from weirkeep.store.database import Store, Transaction, update_by_id
+from weirkeep.store.database import Store, Transaction, update_by_id, upsert
 from weirkeep.store.sealed import reseal, sealed_values
 from weirkeep.store.secrets import Vault
 from weirkeep.store.tables import graph, metadata
 from weirkeep.store.tables.outputs import output_files
+from weirkeep.store.tables.runs import RESTORE, chores
 
 _MAKE_ROOM = (
     "Restore into a new folder or a new database. To go back in place, stop Weirkeep, move .weirkeep away, and give "
@@ -62,6 +63,7 @@ def restore(project: Project, actor: Actor, path: Path, key_file: Path | None = 
             copied = arrive(project, source, target)
             _restamp(target, manifest, plan)
             _renew_graph_tokens(target)
+            upsert(target, chores, [{"name": RESTORE, "begun_at": project.clock()}])
             message = f"Restored the backup of {manifest.created_at:%Y-%m-%d %H:%M} UTC."
             project.audit(target, actor, "state.restored", WHOLE_PROJECT, message)
             _take_keys(project.vault, target, keys)

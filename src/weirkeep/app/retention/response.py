@@ -37,14 +37,14 @@ def prune_proposals(sweep: Sweep) -> None:
     before, proposal = sweep.ago(sweep.keep.incidents_days), proposals.c
     is_refused = proposal.status.in_([Stage.REJECTED.value, Stage.ROLLED_BACK.value])
     is_gate = proposal.target.startswith(f"{RefKind.EXECUTION}:")
+    may_be_raised = proposal.quiet_until.is_(None) | (proposal.quiet_until < sweep.now)
     in_force = overrides.c.ended_at.is_(None) | (overrides.c.ended_at >= before)
     of_steps = {number_in(each, "prop") for each in sweep.values(execution_steps.c.proposal_id) if each}
     sweep.remove(
         proposals,
         proposal.created_at < before,
         ~_IS_UNDER_WAY,
-        ~is_refused | is_gate,
-        proposal.quiet_until.is_(None) | (proposal.quiet_until < sweep.now),
+        is_gate | (~is_refused & may_be_raised),
         is_none_of(proposal.id, overrides.c.proposal_id, in_force),
         but=of_steps | sweep.values(graph.decisions.c.proposal_id),
     )
