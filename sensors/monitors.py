@@ -7,7 +7,7 @@ import dagster as dg
 
 from platform_defs import jobs
 from resources.project import ProjectResource
-from sensors.requests import RUNNING, is_under_way, partitioned_connections, run_key, was_requested
+from sensors.requests import RUNNING, is_under_way, partitioned_connections, past_lost_runs, run_key, was_requested
 from weirkeep.app.inventory import due_for_scan, without_history
 from weirkeep.app.project import Project
 from weirkeep.catalog.connections import Connection
@@ -24,6 +24,7 @@ def new_tables(context: dg.SensorEvaluationContext, project: ProjectResource) ->
             if is_under_way(context.instance, jobs.learn_history.name, connection.name):
                 continue
             if key := _history_key(without_history(opened, connection), connection):
+                key = past_lost_runs(context.instance, key)
                 yield dg.RunRequest(key, config, jobs.history_tags(connection.name, opened.clock().date()))
 
 

@@ -50,6 +50,16 @@ def was_requested(instance: dg.DagsterInstance, key: str) -> bool:
     return instance.get_runs_count(dg.RunsFilter(tags={"dagster/run_key": key})) > 0
 
 
+def past_lost_runs(instance: dg.DagsterInstance, key: str) -> str:
+    """For a key that lasts long: another one if its run was killed, since that says nothing against the work."""
+    for _ in range(MOST_TRIES - 1):
+        failed = instance.get_runs(dg.RunsFilter(statuses=[dg.DagsterRunStatus.FAILURE], tags={"dagster/run_key": key}))
+        if not failed or instance.all_logs(failed[0].run_id, dg.DagsterEventType.STEP_FAILURE):
+            break
+        key += "+"
+    return key
+
+
 def partitions(instance: dg.DagsterInstance) -> set[str]:
     return set(BY_CONNECTION.get_partition_keys(dynamic_partitions_store=instance))
 

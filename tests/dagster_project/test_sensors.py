@@ -39,6 +39,10 @@ def test_enrolment_brings_history_then_a_scan_and_the_watermark_ends_the_asking(
     cli("enroll", "wh", "--all")
     assert asking() == {"new_tables"}
     assert requested(deployment, "changed_enrolment") == [None]
+    [first] = deployment.tick("new_tables").run_requests
+    killed = dg.DagsterRun("learn_history", status=dg.DagsterRunStatus.FAILURE, tags={"dagster/run_key": first.run_key})
+    deployment.instance.add_run(killed)
+    assert deployment.tick("new_tables").run_requests[0].run_key != first.run_key
     deployment.run("learn_history")
     assert asking() == {"due_scans"}
     cli("scan")

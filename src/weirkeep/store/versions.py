@@ -10,7 +10,6 @@ from weirkeep.core.errors import ConflictError
 VERSION_TABLE = "weirkeep_version"
 REVISIONS = ("0001", "0002", "0003", "0004", "0005", "0006", "0007", "0008", "0009", "0010", "0011", "0012", "0013")
 MIGRATIONS = Path(__file__).with_name("migrations")
-_MIGRATION_LOCK = 0x57454952
 
 
 def is_current(transaction: sa.Connection, location: str) -> bool:
@@ -27,12 +26,10 @@ def is_current(transaction: sa.Connection, location: str) -> bool:
 
 
 def upgrade(transaction: sa.Connection, location: str) -> None:
-    """All or nothing, and one process at a time."""
+    """In a write, and so all or nothing, and one process at a time."""
     from alembic import command
     from alembic.config import Config
 
-    if transaction.dialect.name == "postgresql":
-        transaction.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
     if is_current(transaction, location):
         return
     config = Config(attributes={"connection": transaction})

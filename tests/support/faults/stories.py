@@ -215,7 +215,7 @@ class Watch(Story):
 
     @property
     def _events(self):
-        own = [each for each in self.alerts if (each.get("incident") or {}).get("root", {}).get("table") == self.table]
+        own = [each for each in self.alerts if (each.get("incident", {}).get("root") or {}).get("table") == self.table]
         return [each["event"] for each in own if each["event"] != "incident.updated"]
 
     @property

@@ -82,7 +82,8 @@ def arm(fault, warehouse=None):
 
 
 def _pause():
-    os.kill(os.getpid(), signal.SIGSTOP)
+    """To this very thread, which would otherwise run on for a moment."""
+    signal.raise_signal(signal.SIGSTOP)
 
 
 def _arm_pauses(fault):

@@ -9,6 +9,7 @@ from weirkeep.agents.playbooks.plan import Plan, PlannedStep
 from weirkeep.app.agents.jobs import agent_jobs
 from weirkeep.app.playbooks.library import has_playbooks, open_playbooks
 from weirkeep.app.project import Project
+from weirkeep.store.interruptions import raise_interruption
 
 log = logging.getLogger(__name__)
 _OF_A_STEP = ("name", "key", "type", "description", "action", "condition")
@@ -32,7 +33,8 @@ def valid_plans(project: Project) -> Iterator[Plan]:
         try:
             if plan := library.checked(entry).plan:
                 yield plan
-        except Exception:
+        except Exception as error:
+            raise_interruption(error)
             # Even a bug that one playbook brings out must not stop the others.
             log.warning("%s could not be checked. Run `weirkeep playbook check`.", entry.source)
 
