@@ -3,7 +3,7 @@ PYTHON ?= $(shell for p in python3 python3.13 python3.12 python3.11; do \
 BIN := .venv/bin
 EXTRAS := mysql,snowflake,trino,workers
 
-.PHONY: install demo test lint lock schema
+.PHONY: install demo test lint lock schema freeze interface
 
 # Compiled here because where Python may not write bytecode, every command would compile the source again.
 install: .venv/installed
@@ -25,6 +25,13 @@ lint: install
 
 schema: install
 	$(BIN)/weirkeep playbook schema > docs/playbook.schema.json
+
+freeze: install
+	$(BIN)/python -m tests.frozen.make
+
+# It only adds, so a name that has disappeared still fails the tests.
+interface: install
+	$(BIN)/python -W ignore -m tests.frozen.interface
 
 # Not uv.lock, which records the registry that it was made with.
 lock: $(BIN)/uv
