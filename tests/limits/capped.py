@@ -1,7 +1,4 @@
-"""Runs the cases under caps on memory and processor time, and prints how each ended.
-
-`python -m tests.limits.capped FOLDER --full` lowers no limit.
-"""
+"""Runs the cases under caps on memory and processor time, and prints how each ended."""
 
 import json
 import os
@@ -43,16 +40,16 @@ def outcome(desk, case, value):
     return ending | {"value": value, "seconds": round(time.process_time() - started, 2)}
 
 
-def main(folder, *options):
+def main(folder):
     os.environ["WEIRKEEP_PROJECT"] = folder
     with ApiServer() as api, patch("weirkeep.runtime.access.passwords._HASHER", PasswordHasher(1, 8, 1)):
         desk = Desk(**vars(furnish(Path(folder), api)))
         for name, case in CASES.items():
-            value = LIMITS[case.limit] if options else case.lowered or LIMITS[case.limit]
+            value = case.lowered or LIMITS[case.limit]
             sys.stdout.write(json.dumps([name, outcome(desk, case, value)]) + "\n")
             sys.stdout.flush()
         of_servers.closing.close()
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main(sys.argv[1])

@@ -74,4 +74,4 @@ def names_in_a_chain(desk, n):
 
 @case("DEFINITION_PARTS", lowered=200)
 def names_that_multiply(desk, n):
-    return with_columns(desk, {"c0": "covers"} | {f"c{at + 1}": "+".join([f"c{at}"] * 9) for at in range(4)})
+    return with_columns(desk, {"c0": "covers"} | {f"c{at + 1}": "+".join([f"c{at}"] * 9) for at in range(5)})

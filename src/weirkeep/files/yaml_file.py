@@ -14,7 +14,6 @@ from weirkeep.files.shape import Place, Shape
 from weirkeep.files.text import read_text
 from weirkeep.files.yaml_syntax import UNQUOTED, compose, is_empty, line_of
 
-MOST_BYTES = limits.YAML_BYTES
 _INTEGER = re.compile(r"-?(0|[1-9][0-9]{0,30})")
 _DECIMAL = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+([eE][-+]?[0-9]+)?)?")
 
