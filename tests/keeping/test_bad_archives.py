@@ -78,6 +78,7 @@ CASES = {
     "an older version than it has": (state("UPDATE weirkeep_version SET version_num = '0002'"), "up to date"),
     "an orphan": (state("DELETE FROM teams"), "cannot be stored"),
     "not JSON": (state("UPDATE watermarks SET state = '{'"), "cannot be stored"),
+    "not text": (state("UPDATE users SET role = CAST(x'ff' AS text)"), "table users could not be read"),
     "a document outside": (state("UPDATE output_files SET path = '../../../secret.key'"), "outside the storage"),
 }
 

@@ -14,6 +14,7 @@ from tests.limits.table import case, past, sparse
 from tests.support.documents import archive, pdf, workbook
 from weirkeep.agents.detectors.folders import Folder
 from weirkeep.agents.thinking.attachments import Attacher
+from weirkeep.app.keeping import archive as backups
 from weirkeep.app.outputs.documents import add_document
 from weirkeep.catalog.lineage.sources.manifest import read_manifest
 from weirkeep.cli.batch import answer_batch
@@ -165,3 +166,10 @@ def number_of_a_row(_, n):
 @case("ATTACHMENT_BYTES")
 def attachment(desk, n):
     return Attacher(lambda name: sparse(desk, name, n), 1, lambda: None).attached({"file_id": "a.png"})
+
+
+@case("BACKUP_MANIFEST_BYTES", lowered=5000)
+def a_backups_manifest(desk, n):
+    with zipfile.ZipFile(path := desk.project.root / "backup.zip", "w") as backup:
+        backup.writestr("manifest.json", " " * n)
+    backups.unpack(path, None)

@@ -78,10 +78,15 @@ def _copy_rows(source: Transaction, target: Transaction, table: sa.Table, copied
 def _rows(transaction: Transaction, table: sa.Table) -> Iterator[Row]:
     # A step's output may be of many megabytes.
     at_a_time = 20 if "output" in table.c else _ROWS_AT_A_TIME
-    with transaction.execute(table.select().execution_options(yield_per=at_a_time)) as result:
-        names = [str(name) for name in result.keys()]  # noqa: SIM118
-        for row in result:
-            yield dict(zip(names, row, strict=True))
+    names = table.c.keys()
+    try:
+        with transaction.execute(table.select().execution_options(yield_per=at_a_time)) as result:
+            for row in result:
+                yield dict(zip(names, row, strict=True))
+    except sa.exc.DBAPIError as error:
+        # Otherwise the innermost of the two stores would take the blame.
+        cause = f"The table {table.name} could not be read: {_reason(error)}"
+        raise UnavailableError(cause, "Nothing was changed. Try again; if it recurs, its source is damaged.") from None
 
 
 def _text(row: Row) -> str:

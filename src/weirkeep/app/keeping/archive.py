@@ -14,15 +14,15 @@ from pydantic import BaseModel, Field, ValidationError
 
 from weirkeep.app.outputs.places import WORKSPACE
 from weirkeep.app.outputs.shelves import Place
+from weirkeep.core import limits
 from weirkeep.core.errors import ConflictError, InvalidInputError, NotFoundError
-from weirkeep.core.wording import one_line
+from weirkeep.core.wording import file_size, one_line
 
 FORMAT = 1
 MANIFEST, STATE, KEY = "manifest.json", "state.db", "secret.key"
 # The first part of every other member's name.
 PROJECT, STORAGE = "project", "storage"
 SHELVES = (Place.DOCUMENTS.value, Place.DOWNLOADS.value)
-_LARGEST_MANIFEST = 100_000_000
 _CHUNK = 1 << 20
 
 
@@ -104,10 +104,12 @@ def _manifest(path: Path, archive: ZipFile) -> Manifest:
     # zipfile unpacks the other methods without heed to the size that is asked for.
     if any(each.compress_type not in (0, ZIP_DEFLATED) for each in held.values()):
         raise refusal(path, "it is compressed in another way")
-    if MANIFEST not in held or held[MANIFEST].file_size > _LARGEST_MANIFEST:
+    if MANIFEST not in held:
         raise refusal(path, "it has no manifest")
+    if held[MANIFEST].file_size > limits.BACKUP_MANIFEST_BYTES:
+        raise refusal(path, f"its manifest is over {file_size(limits.BACKUP_MANIFEST_BYTES)}")
     with archive.open(MANIFEST) as member:
-        text = member.read(_LARGEST_MANIFEST)
+        text = member.read(held[MANIFEST].file_size)
     try:
         if (heading := _Heading.model_validate_json(text)).format > FORMAT:
             cause = f"{path} was written by a newer Weirkeep ({one_line(heading.weirkeep, 20)}). Nothing was changed."

@@ -33,14 +33,18 @@ def vet_database(archive: Path, name: str, path: Path, *, is_state: bool = False
                 raise refusal(archive, f"{name} is corrupt")
             if is_state:
                 _vet_version(archive, database.execute(f"SELECT version_num FROM {versions.VERSION_TABLE}").fetchall())
-    except sqlite3.Error as error:
+    except (sqlite3.Error, UnicodeError) as error:
         raise refusal(archive, f"{name} cannot be read ({one_line(str(error), 80)})") from None
 
 
 def vet_paths(archive: Path, transaction: Transaction) -> None:
     """A document's path is later read and removed as it stands. One in the project's folders is checked at each use."""
     query = sa.select(output_files.c.place, output_files.c.path).where(output_files.c.place != Place.PROJECT.value)
-    for place, path in transaction.execute(query).all():
+    try:
+        rows = transaction.execute(query).all()
+    except sa.exc.OperationalError:
+        raise refusal(archive, "its list of documents cannot be read") from None
+    for place, path in rows:
         if place not in list(Place) or not is_safe_path(str(path)):
             raise refusal(archive, f"its document '{one_line(str(path), 80)}' lies outside the storage")
 
