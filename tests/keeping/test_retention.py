@@ -123,9 +123,7 @@ def test_each_kind_goes_at_its_own_setting(shop):
     }
     assert column(project, "graph_loads") == [1, 3]
     with project.store.read() as transaction:
-        assert (
-            transaction.scalars(sa.select(tables.leases.c.name).where(tables.leases.c.name.like("exec%"))).all() == []
-        )
+        assert transaction.scalars(sa.select(tables.leases.c.name)).all() == ["retention"]
 
 
 NEEDS = {

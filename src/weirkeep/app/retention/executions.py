@@ -11,6 +11,8 @@ from weirkeep.store.tables.executions import executions
 from weirkeep.store.tables.outputs import output_files, output_writes
 
 EXECUTION = named("exec_", executions.c.id)
+# A lease's fence starts again once it is removed, so this is longer than any holder can have stalled.
+_LEASE_DAYS = 30
 
 
 def prune_executions(sweep: Sweep) -> None:
@@ -29,9 +31,8 @@ def prune_executions(sweep: Sweep) -> None:
 
 
 def prune_leases(sweep: Sweep) -> None:
-    """Only an execution's, whose name never comes again. Any other has to keep its fence."""
-    is_stale = leases.c.name.startswith("exec_", autoescape=True) & (leases.c.expires_at < sweep.ago(1))
-    sweep.remove(leases, is_stale, but=sweep.values(EXECUTION))
+    """Each execution, and each run on a worker, leaves one."""
+    sweep.remove(leases, leases.c.expires_at < sweep.ago(_LEASE_DAYS))
 
 
 def prune_run_requests(sweep: Sweep) -> None:
