@@ -9,7 +9,7 @@ from weirkeep.app.response.announcing import announce
 from weirkeep.app.response.connection_scope import ConnectionScope
 from weirkeep.app.response.correlation import correlate
 from weirkeep.app.response.proposing import propose, review_proposals
-from weirkeep.app.response.reasoning import assess_incidents, diagnose_incidents, unreasoned
+from weirkeep.app.response.reasoning import assess_incidents, awaiting_reasoning, diagnose_incidents
 from weirkeep.app.response.recovering import recover
 from weirkeep.app.response.scope import WatchedScope
 from weirkeep.app.response.scopes import Where, scope_of, watched_scope_of
@@ -73,7 +73,7 @@ def overdue_response(project: Project, where: Where) -> list[str]:
         hold = 60 * project.settings.incidents.flapping_hold_minutes
         due += [i.id for i in incidents if i.healthy_since and (now - i.healthy_since).total_seconds() >= hold]
         if DIAGNOSIS.may_run(policy):
-            due += [basis for _, basis in unreasoned(transaction, scope, DIAGNOSIS.name)]
+            due += [basis for _, basis in awaiting_reasoning(transaction, scope, DIAGNOSIS.name)]
     return due
 
 

@@ -10,7 +10,7 @@ from weirkeep.core.actors import Access, Actor, require
 from weirkeep.monitoring.response.dossier import Dossier, basis_of
 from weirkeep.runtime.assessments import save_assessment
 from weirkeep.runtime.audit import Entry, record
-from weirkeep.runtime.incidents.incident import has_open, load_incidents, note_reasoned
+from weirkeep.runtime.incidents.incident import Incident, has_open, load_incidents, note_reasoned
 from weirkeep.runtime.roles import ASSESSMENT, DIAGNOSIS, Role
 from weirkeep.store.database import Transaction
 
@@ -41,10 +41,16 @@ def assess_incidents(project: Project, actor: Actor, where: Where) -> int:
 def unreasoned(transaction: Transaction, scope: WatchedScope, agent: str) -> Iterator[tuple[Dossier, str]]:
     """The worst first, each with the basis on which `agent` has yet to reason."""
     archive = scope.dossiers(transaction)
+    return ((archive.dossier(incident), basis) for incident, basis in awaiting_reasoning(transaction, scope, agent))
+
+
+def awaiting_reasoning(transaction: Transaction, scope: WatchedScope, agent: str) -> Iterator[tuple[Incident, str]]:
+    """Without dossiers, the first of which reads the whole catalog."""
+    archive = scope.dossiers(transaction)
     for incident in sorted(load_incidents(transaction, scope.ref), key=lambda each: -each.severity.rank):
         basis = basis_of(incident, archive.posted_about(incident))
         if incident.active and (incident.reasoned or {}).get(agent) != basis:
-            yield archive.dossier(incident), basis
+            yield incident, basis
 
 
 def _with_new_evidence(
@@ -55,7 +61,7 @@ def _with_new_evidence(
         if not role.may_run(project.settings.policy) or not has_open(transaction, scope.ref):
             return
         # Most scans bring an open incident nothing new, and the lease would cost three commits.
-        if not any(unreasoned(transaction, scope, role.name)):
+        if not any(awaiting_reasoning(transaction, scope, role.name)):
             return
     with incident_lease(scope) as lease:
         with project.store.read() as transaction:
