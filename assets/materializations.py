@@ -17,6 +17,7 @@ from dagster._core.definitions.asset_checks.asset_check_evaluation import (
 from weirkeep.app.asset_keys import KeyMapping, MappedAsset
 from weirkeep.app.project import Project
 from weirkeep.catalog.connections import Connection
+from weirkeep.core.batching import batched
 from weirkeep.core.refs import Ref
 from weirkeep.monitoring.monitor import Monitor, load_monitors
 
@@ -79,7 +80,7 @@ def unshown(tables: Mapping[Ref, MappedTable], shown: str) -> tuple[set[Ref], st
 def _latest(instance: dg.DagsterInstance, keys: Sequence[dg.AssetKey]) -> dict[dg.AssetKey, Target]:
     return {
         record.asset_entry.asset_key: Target(storage_id=last.storage_id, run_id=last.run_id, timestamp=last.timestamp)
-        for start in range(0, len(keys), _KEYS_AT_ONCE)
-        for record in instance.get_asset_records(keys[start : start + _KEYS_AT_ONCE])
+        for part in batched(keys, _KEYS_AT_ONCE)
+        for record in instance.get_asset_records(part)
         if (last := record.asset_entry.last_materialization_record)
     }

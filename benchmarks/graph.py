@@ -17,12 +17,12 @@ from weirkeep.app.knowledge.browsing import list_namespaces, load_graph, search_
 from weirkeep.app.knowledge.loading import add_records
 from weirkeep.app.project import Project
 from weirkeep.core.actors import COMMAND_LINE
+from weirkeep.core.batching import IDS_AT_ONCE, batched
 from weirkeep.core.paging import Window
 from weirkeep.knowledge.graph import learning, loading
 from weirkeep.knowledge.graph.entities import Held, sum_up
 from weirkeep.knowledge.graph.facts import Facts, Link, Named
 from weirkeep.knowledge.graph.index import Index
-from weirkeep.knowledge.graph.namespaces import parts
 from weirkeep.knowledge.graph.placing import Placing
 from weirkeep.knowledge.graph.records import Discovery, Provenance
 from weirkeep.store.tables.graph import mentions
@@ -62,7 +62,7 @@ def place_apart(placing: Placing, new: list[Held]) -> None:
     """Each as an entity of its own. They are known to differ, and comparing them would take most of the time."""
     change = placing.change
     change.transaction.execute(mentions.update().filter_by(entity_id=0).values(entity_id=mentions.c.id))
-    for part in parts(new):
+    for part in batched(new, IDS_AT_ONCE):
         sum_up(change, [each.id for each in part])
     Index(change.transaction, change.namespace).regroup({}, {each.id: [each.named] for each in new})
 

@@ -5,6 +5,8 @@ from itertools import islice
 from typing import TypeVar
 
 Item = TypeVar("Item")
+# Well within the values that one statement may have, in SQLite and PostgreSQL alike.
+IDS_AT_ONCE = 5000
 
 
 def batched(items: Iterable[Item], size: int) -> Iterator[list[Item]]:

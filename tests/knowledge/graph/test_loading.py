@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.support.knowing import ALL, Knower, gift, org, person
-from weirkeep.app.knowledge.browsing import graph_version, list_discoveries, list_namespaces, show_entity
+from weirkeep.app.knowledge.browsing import list_discoveries, list_namespaces, show_entity
 from weirkeep.app.knowledge.loading import add_records
 from weirkeep.app.knowledge.merging import merge_entities, undo_decision
 from weirkeep.core.actors import COMMAND_LINE, Access, Actor
@@ -42,7 +42,7 @@ def test_loading_again_changes_nothing_and_equal_gifts_both_count(anywhere):
 
 def test_loads_at_the_same_time_store_each_fact_once_and_a_merge_is_undone(anywhere):
     gifts = [gift(DONOR, FUND, 5), gift(org("Tessaly Freight"), org("Bramblewick Dairy\x00"), 7)]
-    assert graph_version(anywhere.project, COMMAND_LINE) == 0
+    assert list_namespaces(anywhere.project, COMMAND_LINE) == []
     with ThreadPoolExecutor(3) as pool:
         assert sum(load.new_relationships for load in pool.map(lambda _: anywhere.add(*gifts), range(3))) == 2
     before = anywhere.graph()

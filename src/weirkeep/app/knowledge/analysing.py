@@ -15,10 +15,11 @@ from weirkeep.app.response.announcing import announce
 from weirkeep.app.response.pipeline import update_incidents
 from weirkeep.app.response.scopes import scope_of
 from weirkeep.core.actors import Actor
+from weirkeep.core.batching import IDS_AT_ONCE, batched
 from weirkeep.core.records import Finding, Signal, Status
 from weirkeep.core.refs import KNOWLEDGE_GRAPH
 from weirkeep.knowledge.graph.facts import storable
-from weirkeep.knowledge.graph.namespaces import parts, version_of
+from weirkeep.knowledge.graph.namespaces import version_of
 from weirkeep.runtime.findings import record_findings
 from weirkeep.runtime.signals import load_batch, store_signals, trim_batch
 from weirkeep.store.database import Transaction, count_rows
@@ -100,7 +101,11 @@ def entities_now(transaction: Transaction, findings: Sequence[Finding]) -> dict[
         {m for each in findings for m in each.details["members"]},
         sa.select(mentions.c.id, mentions.c.entity_id),
     )
-    return {id: now for part in parts(ids) for id, now in transaction.execute(query.where(mentions.c.id.in_(part)))}
+    return {
+        id: now
+        for part in batched(ids, IDS_AT_ONCE)
+        for id, now in transaction.execute(query.where(mentions.c.id.in_(part)))
+    }
 
 
 def _batch(namespace: str) -> str:

@@ -12,7 +12,7 @@ from weirkeep.core.paging import Page, Window
 from weirkeep.knowledge.graph.entities import locate
 from weirkeep.knowledge.graph.facts import storable, type_name
 from weirkeep.knowledge.graph.log import discovery_of
-from weirkeep.knowledge.graph.namespaces import describe_namespace, namespace_names, version_of
+from weirkeep.knowledge.graph.namespaces import describe_namespace, namespace_names
 from weirkeep.knowledge.graph.reading import ENTITIES, Reader, whole_graph
 from weirkeep.knowledge.graph.records import Discovery, EntityDetails, Found, Graph, Namespace
 from weirkeep.knowledge.graph.searching import search
@@ -45,12 +45,6 @@ def list_namespaces(project: Project, actor: Actor) -> list[Namespace]:
     with project.store.read() as transaction:
         names = [name for name in namespace_names(transaction) if readable is None or name in readable]
         return [describe_namespace(transaction, name) for name in names]
-
-
-def graph_version(project: Project, actor: Actor, namespace: str | None = None) -> int:
-    """Rises with every change of an entity or a relationship. 0 while there are none."""
-    with project.store.read() as transaction:
-        return version_of(transaction, namespace_to_read(project, actor, namespace))
 
 
 def load_graph(project: Project, actor: Actor, namespace: str | None = None) -> Graph:

@@ -8,9 +8,9 @@ from weirkeep.agents.executions.exposure import Exposure
 from weirkeep.app.actions.context import StepContext
 from weirkeep.app.actions.knowing import EntityWatch, GraphSearch, Knowledge, NewEntities, Reached
 from weirkeep.app.knowledge.browsing import namespace_to_read, reading, search_entities, type_names
+from weirkeep.core.batching import IDS_AT_ONCE, batched
 from weirkeep.core.numbering import number_in
 from weirkeep.core.paging import Page, Window
-from weirkeep.knowledge.graph.namespaces import parts
 from weirkeep.knowledge.graph.reading import ENTITIES, RELATIONSHIPS, touching
 from weirkeep.knowledge.graph.records import Relationship
 from weirkeep.knowledge.resolution.cleaning import words
@@ -27,7 +27,7 @@ def recall(step: StepContext, asked: GraphSearch) -> Knowledge:
     most, is_cut = asked.max_relationships, False
     with reading(step.project) as reader:
         for hop in range(asked.max_hops if asked.include_related else 0):
-            for edge in parts([id for id, away in hops.items() if away == hop]):
+            for edge in batched([id for id, away in hops.items() if away == hop], IDS_AT_ONCE):
                 largest = relationships.c.amount.desc().nulls_last(), relationships.c.id
                 for link in reader.relationships(
                     RELATIONSHIPS.where(touching(edge)).order_by(*largest).limit(most + 1)

@@ -7,6 +7,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from weirkeep.app.retention.sweep import Sweep, named
+from weirkeep.core.batching import IDS_AT_ONCE, batched
 from weirkeep.core.refs import KNOWLEDGE_GRAPH, RefKind
 from weirkeep.monitoring.history import COLUMN_DAYS_KEPT, LOADS
 from weirkeep.runtime.proposals import UNDER_WAY
@@ -31,10 +32,14 @@ def prune_signals(sweep: Sweep) -> None:
     of_probes, of_leads = signal.scope.startswith(f"{RefKind.CONNECTION}:"), signal.scope == str(KNOWLEDGE_GRAPH)
     resting = sa.select(findings.c.source_ids, findings.c.evidence)
     cited |= _citations(sweep, resting.filter_by(scope=str(KNOWLEDGE_GRAPH), ended_at=None))
-    for part in _parts(_numbers(cited)):
+    for part in batched(_numbers(cited), IDS_AT_ONCE):
         cited |= _citations(sweep, resting.where(findings.c.id.in_(part)))
     is_old = signal.occurred_at < sweep.ago(sweep.keep.signals_days)
-    needed = {each for part in _parts(cited) for each in sweep.values(signal.position, is_old, signal.id.in_(part))}
+    needed = {
+        each
+        for part in batched(cited, IDS_AT_ONCE)
+        for each in sweep.values(signal.position, is_old, signal.id.in_(part))
+    }
     latest = sweep.values(monitors.c.batch_id, monitors.c.retired_at.is_(None)) - {None}
     sweep.remove(table, of_probes, is_old, signal.batch_id.not_in([*latest, POSTED]), but=needed)
     long_ago = is_old & (signal.occurred_at < sweep.ago(sweep.keep.incidents_days))
@@ -65,8 +70,3 @@ def _citations(sweep: Sweep, query: "sa.Select[*tuple[Any, ...]]") -> set[str]:
 
 def _numbers(cited: set[str]) -> set[int]:
     return {int(each.removeprefix("find_")) for each in cited if each.startswith("find_")}
-
-
-def _parts(values: set[Any]) -> list[list[Any]]:
-    ordered = sorted(values)
-    return [ordered[start : start + 5000] for start in range(0, len(ordered), 5000)]

@@ -11,6 +11,7 @@ import sqlalchemy as sa
 
 from weirkeep.app.project import Project
 from weirkeep.core.actors import Actor
+from weirkeep.core.batching import batched
 from weirkeep.core.retention_settings import RetentionSettings
 from weirkeep.store.database import Transaction
 
@@ -52,9 +53,9 @@ class Sweep:
 
     def remove_keys(self, table: sa.Table, keys: Iterable[Any], *conditions: Condition) -> int:
         """The conditions are tested as the rows go, so one that has come back into use meanwhile stays."""
-        ordered, gone = sorted(keys), 0
-        for start in range(0, len(ordered), _KEYS_AT_A_TIME):
-            among = table.primary_key.columns[0].in_(ordered[start : start + _KEYS_AT_A_TIME])
+        gone = 0
+        for part in batched(sorted(keys), _KEYS_AT_A_TIME):
+            among = table.primary_key.columns[0].in_(part)
             with self.write() as transaction:
                 gone += transaction.execute(table.delete().where(among, *conditions)).rowcount
         self.removed.update({table.name: gone} if gone else {})

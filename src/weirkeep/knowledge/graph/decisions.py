@@ -11,11 +11,12 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from weirkeep.core.batching import IDS_AT_ONCE, batched
 from weirkeep.core.errors import ConflictError
 from weirkeep.core.settings import Settings
 from weirkeep.knowledge.graph.entities import Held, conflict, entity_of, mentions_of, sum_up
 from weirkeep.knowledge.graph.index import Index
-from weirkeep.knowledge.graph.namespaces import Change, parts
+from weirkeep.knowledge.graph.namespaces import Change
 from weirkeep.knowledge.graph.records import DecisionKind
 from weirkeep.knowledge.resolution import Candidate, Decision, decide
 from weirkeep.store.database import Transaction
@@ -142,7 +143,7 @@ def _connected(start: int, merges: Sequence[sa.Row[Any]]) -> set[int]:
 
 
 def _move(change: Change, moved: Collection[int], old: int, new: int) -> None:
-    for part in parts(moved):
+    for part in batched(moved, IDS_AT_ONCE):
         change.transaction.execute(mentions.update().where(mentions.c.id.in_(part)).values(entity_id=new))
         for end in ("source", "target"):
             theirs = (relationships.c[f"{end}_id"] == old) & relationships.c[f"{end}_mention"].in_(part)

@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
+from weirkeep.core.batching import IDS_AT_ONCE, batched
 from weirkeep.core.errors import NotFoundError
 from weirkeep.core.numbering import number_in
 from weirkeep.knowledge.graph.facts import Named
-from weirkeep.knowledge.graph.namespaces import Change, parts
+from weirkeep.knowledge.graph.namespaces import Change
 from weirkeep.knowledge.resolution import normalise_id
 from weirkeep.knowledge.resolution.cleaning import words
 from weirkeep.store.database import Transaction, insert
@@ -38,7 +39,7 @@ class Held(NamedTuple):
 def mentions_of(transaction: Transaction, ids: Collection[int], *, sample: bool = False) -> dict[int, list[Held]]:
     """Oldest first. A `sample` is enough to compare with, and prefers those with external ids."""
     found = defaultdict(list)
-    for part in parts(ids):
+    for part in batched(ids, IDS_AT_ONCE):
         for row in transaction.execute(_SOME if sample else _ALL, {"ids": part}).all():
             found[row.entity_id].append(Held(row.id, as_stored(row.body), row.first_seen, row.last_seen))
     return found

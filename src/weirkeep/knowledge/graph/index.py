@@ -7,8 +7,8 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from weirkeep.core.batching import IDS_AT_ONCE, batched
 from weirkeep.knowledge.graph.facts import Named, hashed
-from weirkeep.knowledge.graph.namespaces import parts
 from weirkeep.knowledge.resolution import blocking_keys, terms
 from weirkeep.store.database import Transaction
 
@@ -59,7 +59,7 @@ class Index:
         self._read_counts(self.held_by(mentions))
         wanted = {key for named in mentions for key in self.keys_of(named)} - self._holders.keys()
         self._holders |= {key: [] for key in wanted if self._counts[key] <= MOST_HOLDERS}
-        for part in parts([key for key in wanted if 0 < self._counts[key] <= MOST_HOLDERS]):
+        for part in batched([key for key in wanted if 0 < self._counts[key] <= MOST_HOLDERS], IDS_AT_ONCE):
             for key, entity in self._among(_HOLDERS, part):
                 self._holders[key].append(entity)
 
@@ -118,7 +118,7 @@ class Index:
         return hashed(self._namespace, "term", term)
 
     def _read_counts(self, wanted: Iterable[int]) -> None:
-        for part in parts({key for key in wanted if key not in self._counts}):
+        for part in batched({key for key in wanted if key not in self._counts}, IDS_AT_ONCE):
             self._counts |= dict.fromkeys(part, 0)
             self._counts |= {row[0]: row[1] for row in self._among(_COUNTS, part)}
 

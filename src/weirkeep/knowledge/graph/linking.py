@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
+from weirkeep.core.batching import IDS_AT_ONCE, batched
 from weirkeep.knowledge.graph.entities import as_stored
 from weirkeep.knowledge.graph.facts import Link, Named, hashed
-from weirkeep.knowledge.graph.namespaces import Change, parts
+from weirkeep.knowledge.graph.namespaces import Change
 from weirkeep.knowledge.graph.records import Counts
 from weirkeep.knowledge.resolution import normalise_id
 from weirkeep.store.database import insert, update_by_id
@@ -51,7 +52,11 @@ def store_links(
     wanted = {id for group in groups.values() for each in group for id in (each.source, each.target)}
     wanted |= {id for rows in stored.values() for row in rows for id in (row.source_mention, row.target_mention)}
     query = sa.select(mentions.c.id, mentions.c.entity_id, mentions.c.body)
-    ends = {row.id: row for part in parts(wanted) for row in transaction.execute(query.where(mentions.c.id.in_(part)))}
+    ends = {
+        row.id: row
+        for part in batched(wanted, IDS_AT_ONCE)
+        for row in transaction.execute(query.where(mentions.c.id.in_(part)))
+    }
     new, seen, changed = [], [], {}
     for key, group in groups.items():
         for each, known in zip(group, _matched(group, stored[key], ends), strict=True):
@@ -68,7 +73,7 @@ def store_links(
         common = {"namespace": change.namespace, "version": change.version, "load_id": load(), "last_seen": change.now}
         insert(transaction, relationships, [{**row, **common} for row in new])
         update_by_id(transaction, relationships, changed)
-    for part in parts(seen):
+    for part in batched(seen, IDS_AT_ONCE):
         transaction.execute(relationships.update().where(relationships.c.id.in_(part)).values(last_seen=change.now))
     counts.new_relationships += len(new)
     counts.changed_relationships += len(changed)

@@ -9,13 +9,14 @@ from datetime import datetime
 
 import sqlalchemy as sa
 
+from weirkeep.core.batching import IDS_AT_ONCE, batched
 from weirkeep.core.refs import KNOWLEDGE_GRAPH
 from weirkeep.core.settings import Settings
 from weirkeep.knowledge.graph.entities import Held
 from weirkeep.knowledge.graph.facts import RELATED_TO, Facts, Link, Named, storable
 from weirkeep.knowledge.graph.learning import due_lesson
 from weirkeep.knowledge.graph.linking import Placed, likeness, store_links, without_repeats
-from weirkeep.knowledge.graph.namespaces import Change, parts
+from weirkeep.knowledge.graph.namespaces import Change
 from weirkeep.knowledge.graph.placing import Placing
 from weirkeep.knowledge.graph.records import Counts, Provenance
 from weirkeep.runtime.audit import Entry, record
@@ -61,14 +62,14 @@ class Load:
                 change.transaction.execute(namespaces.update().filter_by(name=self.namespace), learned)
         numbers: dict[str, int] = {}
         done = 0
-        for part in parts(distinct.items(), _MENTIONS_AT_ONCE):
+        for part in batched(distinct.items(), _MENTIONS_AT_ONCE):
             self.on_part(done)
             with self._change() as change:
                 numbers |= self._add_mentions(change, dict(part))
             done = len(part)
         number_of = {named.identity: numbers[digest] for digest, named in distinct.items()}
         placed = [Placed(link, number_of[link.source.identity], number_of[link.target.identity]) for link in links]
-        for groups in parts(self._grouped(placed).items(), _LINKS_AT_ONCE):
+        for groups in batched(self._grouped(placed).items(), _LINKS_AT_ONCE):
             self.on_part(done)
             with self._change() as change:
                 self._add_links(change, dict(groups))
@@ -147,7 +148,9 @@ class Load:
 
 
 def _known(transaction: Transaction, digests: list[str]) -> dict[str, int]:
-    return {digest: id for part in parts(digests) for digest, id in transaction.execute(_KNOWN, {"of": part})}
+    return {
+        digest: id for part in batched(digests, IDS_AT_ONCE) for digest, id in transaction.execute(_KNOWN, {"of": part})
+    }
 
 
 def _distinct(everyone: Sequence[Named]) -> list[Named]:

@@ -1,11 +1,10 @@
 """A namespace's version, and the lock that lets one transaction at a time change it."""
 
 import os
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property, lru_cache
-from typing import TypeVar
 
 import sqlalchemy as sa
 
@@ -14,7 +13,6 @@ from weirkeep.knowledge.resolution import Weights
 from weirkeep.store.database import Transaction, count_rows, dialect_insert
 from weirkeep.store.tables.graph import entities, namespaces, relationships
 
-Item = TypeVar("Item")
 # Statements that every load runs are built once, since building one takes longer than running it.
 _ITSELF = namespaces.c.name == sa.bindparam("namespace")
 _HOLD = namespaces.select().where(_ITSELF)
@@ -79,9 +77,3 @@ def describe_namespace(transaction: Transaction, name: str) -> Namespace:
         entities=count_rows(transaction, sa.select(entities.c.id).filter_by(namespace=name, merged=False)),
         relationships=count_rows(transaction, sa.select(relationships.c.id).filter_by(namespace=name)),
     )
-
-
-def parts(items: Collection[Item], size: int = 5000) -> Iterator[list[Item]]:
-    """A statement takes only so many values."""
-    held = list(items)
-    return (held[start : start + size] for start in range(0, len(held), size))

@@ -8,9 +8,10 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from weirkeep.core.batching import IDS_AT_ONCE, batched
 from weirkeep.knowledge.graph.decisions import WITH_SIDES, about
 from weirkeep.knowledge.graph.facts import FUNDS
-from weirkeep.knowledge.graph.namespaces import parts, version_of
+from weirkeep.knowledge.graph.namespaces import version_of
 from weirkeep.knowledge.graph.records import (
     Decision,
     Edge,
@@ -70,7 +71,7 @@ class Reader:
     def entities(self, ids: Iterable[int]) -> list[Entity]:
         """In the order given."""
         wanted = list(ids)
-        queries = (ENTITIES.where(entities.c.id.in_(part)) for part in parts(wanted))
+        queries = (ENTITIES.where(entities.c.id.in_(part)) for part in batched(wanted, IDS_AT_ONCE))
         rows = {row.id: row for query in queries for row in self.transaction.execute(query)}
         return [self.entity(rows[id]) for id in wanted if id in rows]
 
@@ -121,7 +122,7 @@ class Reader:
         newest = mentions.select().filter_by(entity_id=entity).order_by(mentions.c.id.desc()).limit(limit)
         rows, sources = self.transaction.execute(newest).all(), defaultdict(list)
         query = sa.select(sightings.c.mention_id, *_PROVENANCE).join(loads, loads.c.id == sightings.c.load_id)
-        for part in parts([row.id for row in rows]):
+        for part in batched([row.id for row in rows], IDS_AT_ONCE):
             for found in self.transaction.execute(query.where(sightings.c.mention_id.in_(part)).order_by(loads.c.id)):
                 sources[found.mention_id].append(Provenance(**found._asdict()))
         return [

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import sqlalchemy as sa
 
-from weirkeep.knowledge.graph.namespaces import parts
+from weirkeep.core.batching import batched
 from weirkeep.llm.embeddings import Embedder
 from weirkeep.store.database import Store, upsert
 from weirkeep.store.tables.graph import entities, vectors
@@ -34,7 +34,7 @@ class EntityVectors:
             missing = transaction.execute(
                 entities.select().where(self._within, ~sa.exists().where(self._current))
             ).all()
-        for part in parts(missing, _AT_ONCE):
+        for part in batched(missing, _AT_ONCE):
             made = self._embedder.embed([_text(row) for row in part]).astype(_STORED_AS)
             rows = [
                 {"entity_id": row.id, "model": self._model, "version": row.version, "vector": vector.tobytes()}

@@ -11,10 +11,10 @@ from typing import Any
 import neo4j
 from neo4j.exceptions import AuthError, ConfigurationError, DriverError, Neo4jError
 
+from weirkeep.core.batching import batched
 from weirkeep.core.errors import InvalidInputError, UnavailableError
 from weirkeep.core.graph_settings import Neo4jSettings
 from weirkeep.core.wording import one_line
-from weirkeep.knowledge.graph.namespaces import parts
 
 ROWS_AT_ONCE = 1000
 _CONNECT_SECONDS = 5
@@ -41,7 +41,7 @@ class Bolt:
         return found
 
     def run_in_batches(self, statement: str, rows: Sequence[Any]) -> None:
-        for part in parts(rows, ROWS_AT_ONCE):
+        for part in batched(rows, ROWS_AT_ONCE):
             self.run(statement, part)
 
 
