@@ -100,7 +100,7 @@ def export(
     with open_project() as project:
         found = export_agent(project, person(), handle, revision)
     if as_json:
-        print_json(found.model_dump())
+        print_json(found)
     else:
         # As UTF-8 whatever the terminal's encoding, since it goes into a file.
         sys.stdout.buffer.write(found.yaml.encode())
@@ -145,7 +145,7 @@ def revisions(handle: Handle, as_json: AsJson = False) -> None:
     with open_project() as project:
         found = list_revisions(project, person(), handle)
     if as_json:
-        print_json([each.model_dump(mode="json") for each in found])
+        print_json(found)
     elif found:
         print_table(
             ("Revision", "Saved", "By"), [(str(e.revision), f"{e.saved_at:%Y-%m-%d %H:%M}", e.author) for e in found]
@@ -223,7 +223,7 @@ def tell(project: "Project", verb: str, found: "Visible", *, as_json: bool) -> N
 
     view = view_of(project, person(), found)
     if as_json:
-        print_json(view.model_dump(mode="json"))
+        print_json(view)
         return
     say(f"{verb} @{view.mention}", f", at revision {view.revision}." if view.revision else ".")
     for name in (name for name, state in view.credentials.items() if state == "missing"):

@@ -33,7 +33,7 @@ def list_all(
     with open_project() as project:
         found = list_agents(project, person(), every=every)
     if as_json:
-        print_json([each.model_dump(mode="json") for each in found])
+        print_json(found)
         return
     rows = [(f"@{e.mention}", e.name, e.owner + " (archived)" * (not e.is_active), e.description) for e in found]
     print_table(("Agent", "Name", "Owner", "About"), rows)
@@ -47,7 +47,7 @@ def show(handle: Handle, as_json: AsJson = False) -> None:
     with open_project() as project:
         found = show_agent(project, person(), handle)
     if as_json:
-        print_json(found.model_dump(mode="json"))
+        print_json(found)
         return
     state = f", revision {found.revision}" * bool(found.revision) + ", archived" * (not found.is_active)
     say(Styled(found.name, "bold"), f" @{found.mention} ({found.owner}{state})", f"\n{found.description}".rstrip())
@@ -92,7 +92,7 @@ def packs(as_json: AsJson = False) -> None:
     with open_project() as project:
         found = list_packs(project, person())
     if as_json:
-        print_json([each.model_dump() for each in found])
+        print_json(found)
     else:
         print_table(("Pack", "About"), [(e.name, e.description) for e in found], [", ".join(e.tools) for e in found])
 

@@ -97,7 +97,7 @@ def journal(
         wanted = Search(span_named(period, now), search, status)
         found = open_journal(project, person(), agent).entries(wanted, Window(limit))
     if as_json:
-        print_json([each.model_dump(mode="json") for each in found.items])
+        print_json(found.items)
         return
     for entry in found.items:
         heading(entry.title)

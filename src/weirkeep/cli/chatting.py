@@ -57,7 +57,7 @@ class Chat:
     def list_conversations(self) -> None:
         found = conversations.list_conversations(self.project, self.actor, Window(100)).items
         if self.as_json:
-            print_json([each.model_dump(mode="json") for each in found])
+            print_json(found)
         elif found:
             rows = [(e.conversation_id, f"{e.updated_at.astimezone(self.zone):%Y-%m-%d %H:%M}", e.title) for e in found]
             print_table(("Id", "Last", "First message"), rows)
@@ -83,7 +83,7 @@ class Chat:
         while may_ask and turn.gates and self._decide(turn.gates[0]):
             turn = self._carried_on(stored)
         if self.as_json:
-            print_json(turn.model_dump(mode="json"))
+            print_json(turn)
             return turn
         print_markdown(turn.reply)
         for each in turn.downloads:

@@ -69,7 +69,7 @@ def try_out(
     with open_project() as project:
         trials = try_connector(project, person(), name, endpoint, named_values("--param", parameters))
     if as_json:
-        print_json(trials.model_dump(mode="json"))
+        print_json(trials)
     for trial in () if as_json else trials.endpoints:
         say(Styled(f"{trial.status:9}", _COLOURS[trial.status]), Styled(trial.endpoint, "bold"), f"  {trial.message}")
         print_records(trial.sample)
@@ -85,4 +85,4 @@ def introspect(name: Id, as_json: AsJson = False) -> None:
 
     with open_project() as project:
         schema = introspect_connector(project, person(), name)
-    print_json(schema.model_dump()) if as_json else say(schema.text)
+    print_json(schema) if as_json else say(schema.text)

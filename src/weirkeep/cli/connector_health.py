@@ -49,7 +49,7 @@ def patch(name: Id, as_json: AsJson = False) -> None:
     with open_project() as project:
         made = connector_patch(project, person(), name)
     if as_json:
-        print_json(made.model_dump(mode="json"))
+        print_json(made)
     elif not made.patch:
         say(f"No override of {name} is in force.", err=True)
     elif sys.stdout.isatty():
@@ -76,7 +76,7 @@ def print_health(found: Sequence["ConnectorHealth"]) -> None:
 
 def _report(found: Sequence["ConnectorHealth"], *, in_detail: bool, as_json: bool) -> None:
     if as_json:
-        print_json([each.model_dump(mode="json") for each in found])
+        print_json(found)
     elif not found:
         say("There are no connectors. `weirkeep connector add` lists the templates.")
     else:

@@ -37,7 +37,7 @@ def import_command(
         draft = draft_connector(project, actor, text, source=source, name=name, base_url=base_url, only=only or ())
         draft = draft if dry_run else write_draft(project, actor, draft)
     if as_json:
-        print_json(draft.model_dump())
+        print_json(draft)
     elif dry_run:
         say(draft.yaml.rstrip("\n"))
     else:

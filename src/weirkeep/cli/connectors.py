@@ -27,7 +27,7 @@ def list_command(as_json: AsJson = False) -> None:
     with open_project() as project:
         found = list_connectors(project, person())
     if as_json:
-        print_json([each.model_dump(mode="json") for each in found])
+        print_json(found)
     elif found:
         print_table(("Connector", "Type", "From", "Credential", "Endpoints"), list(map(_row, found)))
     else:
@@ -51,10 +51,10 @@ def show(
     with open_project() as project:
         if as_yaml or revision is not None:
             exported = export_connector(project, person(), name, revision)
-            print_json(exported.model_dump()) if as_json else say(exported.yaml.replace("\r\n", "\n").rstrip("\n"))
+            print_json(exported) if as_json else say(exported.yaml.replace("\r\n", "\n").rstrip("\n"))
             return
         found = show_connector(project, person(), name)
-    print_json(found.model_dump(mode="json")) if as_json else _describe(found)
+    print_json(found) if as_json else _describe(found)
     raise typer.Exit(COULD_NOT if found.error else FINE)
 
 
@@ -73,13 +73,13 @@ def add(
         if source is None:
             templates = list_templates(project, person())
             if as_json:
-                print_json([each.model_dump() for each in templates])
+                print_json(templates)
             else:
                 print_table(("Template", "What it reads"), [(each.id, each.description) for each in templates])
             return
         added = add_connector(project, person(), source, name)
     if as_json:
-        print_json(added.model_dump(mode="json"))
+        print_json(added)
         return
     say(f"Wrote {added.file}.")
     if added.credential == "missing":
@@ -96,7 +96,7 @@ def remove(name: Id, as_json: AsJson = False) -> None:
     with open_project() as project:
         removal = remove_connector(project, person(), name, file_too=True)
     if as_json:
-        print_json(removal.model_dump())
+        print_json(removal)
     elif removal.kept_at:
         say(f"Removed {name}. Its file is now {removal.kept_at}.")
     else:
@@ -124,7 +124,7 @@ def credential(
             show_connector(project, person(), name)
             changed = set_credential(project, person(), name, asked_secret())
     if as_json:
-        print_json(changed.model_dump(mode="json"))
+        print_json(changed)
     else:
         say(f"{'Removed' if forget else 'Stored'} the credential of {name}.")
 

@@ -33,7 +33,7 @@ def deltas(name: Name, as_json: AsJson = False) -> None:
     with open_project() as project:
         found = discovery.rediscover(project, person(), name)
     if as_json:
-        print_json([delta.model_dump(mode="json") for delta in found])
+        print_json(found)
         return
     if not found:
         say(f"{name} has no new or dropped tables.")
@@ -66,7 +66,7 @@ def show_report(report: "DiscoveryReport", *, explain: bool, as_json: bool) -> N
     if report.fallback_reason:
         warn(f"The rules' answer stands, as the model gave none: {report.fallback_reason}")
     if as_json:
-        print_json(report.model_dump(mode="json"))
+        print_json(report)
         return
     name, proposals = report.connection_name, report.proposals
     if not proposals:

@@ -31,7 +31,7 @@ def doctor(
     with open_anyway(project_folder(), os.environ) as project:
         checkup = examine(project, COMMAND_LINE, timeout)
     if as_json:
-        print_json(checkup.model_dump())
+        print_json(checkup)
     else:
         rows = [(_SHOWN[each.status], each.check, " ".join(each.message.split())) for each in checkup.results]
         print_table(("", "", ""), rows, [each.fix or "" for each in checkup.results])

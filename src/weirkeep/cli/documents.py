@@ -57,7 +57,7 @@ def show(file_id: FileId, as_json: AsJson = False) -> None:
     with open_project() as project:
         opened = open_file(project, person(), file_id, limits.DOCUMENT_BYTES)
     if as_json:
-        return print_json(opened.model_dump(mode="json"))
+        return print_json(opened)
     say((opened.text or "").replace("\r\n", "\n").removesuffix("\n"))
     if opened.text is None or opened.truncated:
         warn(f"{opened.name} cannot be printed whole. `weirkeep documents save {opened.id}` copies it here.")
@@ -95,7 +95,7 @@ def add(
 
     with open_project() as project:
         added = add_document(project, person(), from_home(file), folder, in_place=in_place)
-    return print_json(added.model_dump(mode="json")) if as_json else say(f"Added {added.path} as {added.id}.")
+    return print_json(added) if as_json else say(f"Added {added.path} as {added.id}.")
 
 
 @documents_app.command()
@@ -106,7 +106,7 @@ def remove(file_id: FileId, as_json: AsJson = False) -> None:
     with open_project() as project:
         gone = remove_file(project, person(), file_id)
     said = f"Forgot {gone.path}, which is still there." if gone.in_project else f"Removed {gone.path}."
-    return print_json(gone.model_dump(mode="json")) if as_json else say(said)
+    return print_json(gone) if as_json else say(said)
 
 
 @app.command()
@@ -117,14 +117,14 @@ def notifications(limit: Limit = 20, as_json: AsJson = False) -> None:
     with open_project() as project:
         found = list_notifications(project, person(), Window(limit)).items
     if as_json:
-        return print_json([each.model_dump(mode="json") for each in found])
+        return print_json(found)
     rows = [(f"{each.created_at:%Y-%m-%d %H:%M} UTC", each.title) for each in found]
     return print_table(("When", "What"), rows, [each.message for each in found]) if found else say("There are none.")
 
 
 def _show(found: "Page[Found]", otherwise: str, *, as_json: bool) -> None:
     if as_json:
-        return print_json([each.model_dump(mode="json") for each in found.items])
+        return print_json(found.items)
     if not found.items:
         return say(otherwise)
     rows: Sequence[Sequence[str]] = [

@@ -59,7 +59,7 @@ def resolve(
     if output:
         resolving.write_clusters(output, table, found)
     if as_json:
-        print_json(found.model_dump(mode="json"))
+        print_json(found)
         return
     _show(found, resolving.names_of(table, request), table.lines, everything=explain)
     for note in found.notes:

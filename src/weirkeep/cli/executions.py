@@ -71,7 +71,7 @@ def list_all(
             project, COMMAND_LINE, Window(limit), playbook, Status(status) if status else None
         ).items
     if as_json:
-        print_json([each.model_dump(mode="json") for each in found])
+        print_json(found)
     elif found:
         starts = [f"{each.started_by}, {'dry run' if each.dry_run else each.context}" for each in found]
         rows = [
@@ -116,7 +116,7 @@ def cancel(execution: ExecutionId, as_json: AsJson = False) -> None:
     with open_project() as project:
         found = steering.cancel(project, person(), execution)
         if as_json:
-            print_json(report_of(project, found).model_dump(mode="json"))
+            print_json(report_of(project, found))
         else:
             say(f"{found.id} is {found.status}." if found.is_over else f"{found.id} will stop in a moment.")
 

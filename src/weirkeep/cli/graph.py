@@ -51,7 +51,7 @@ def load(
         found = load_file(project, person(), file, columns, namespace, dry_run=dry_run)
     for note in found.notes:
         warn(note)
-    print_json(found.model_dump(mode="json")) if as_json else reports.print_load(found)
+    print_json(found) if as_json else reports.print_load(found)
 
 
 @app.command()
@@ -87,7 +87,7 @@ def show(entity: One, limit: Limit = 50, as_json: AsJson = False) -> None:
 
     with open_project() as project:
         found = show_entity(project, person(), entity, limit)
-    print_json(found.model_dump(mode="json")) if as_json else reports.print_entity(found)
+    print_json(found) if as_json else reports.print_entity(found)
 
 
 @app.command()
@@ -188,4 +188,4 @@ def _sync(as_json: bool, *, rebuild: bool) -> None:
         done = sync_neo4j(project, person(), rebuild=rebuild)
     sizes = counted(done.entities, "entity", "entities"), counted(done.relationships, "relationship")
     summary = f"Neo4j is up to date. Wrote {', '.join(sizes)} and the lineage of {counted(done.tables, 'table')}."
-    print_json(done.model_dump()) if as_json else say(summary)
+    print_json(done) if as_json else say(summary)

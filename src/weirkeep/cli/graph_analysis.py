@@ -134,7 +134,7 @@ def simplify(
     """Show the graph with families and chains of intermediaries folded."""
     view = _call("simplify_network", limit, namespace, entity=entity, opened=opened, max_hops=max_hops)
     if as_json:
-        return print_json(view.model_dump(mode="json"))
+        return print_json(view)
     return reports.print_view(view)
 
 
@@ -146,7 +146,7 @@ def analyze(namespace: Namespace = None, as_json: AsJson = False) -> None:
     with open_project() as project:
         done = analyse(project, person(), namespace)
     if as_json:
-        return print_json(done.model_dump(mode="json"))
+        return print_json(done)
     found = f"{counted(done.pass_throughs, 'possible pass-through')} and {counted(done.clusters, 'cluster')}"
     return say(f"{found}, {done.new:,} of them new. `weirkeep graph leads` shows them.")
 
@@ -160,7 +160,7 @@ def leads(namespace: Namespace = None, as_json: AsJson = False) -> None:
     with open_project() as project:
         found = list_leads(project, person(), namespace)
     if as_json:
-        return print_json([lead.model_dump(mode="json") for lead in found])
+        return print_json(found)
     reports.print_leads(found)
     return say(Styled(CAUTION, "dim") if found else "There are no leads.")
 
@@ -176,7 +176,7 @@ def reviewed(
     with open_project() as project:
         found = mark_reviewed(project, person(), ids)
     if as_json:
-        return print_json([lead.model_dump(mode="json") for lead in found])
+        return print_json(found)
     return say(f"Marked {counted(len(set(ids)), 'lead')} as reviewed.")
 
 
@@ -195,7 +195,7 @@ def _call(action: str, limit: int, namespace: str | None, **arguments: object) -
 
 def _show(answer: Any, as_json: bool, show: Callable[[Sequence[Any]], None], empty: str = _NO_TIES) -> None:
     if as_json:
-        return print_json(answer.model_dump(mode="json"))
+        return print_json(answer)
     if answer.results:
         show(answer.results)
     remarks = [answer.note if answer.results else empty, "There may be more. Raise --limit." * answer.has_more]

@@ -15,7 +15,7 @@ _KINDS = {"merge": "merged", "not_same": "not the same", "doubt": "doubtful"}
 
 def print_page(page: Page[Any], as_json: bool, show: Callable[[Sequence[Any]], None], if_empty: str) -> None:
     if as_json:
-        print_json([item.model_dump(mode="json") for item in page.items])
+        print_json(page.items)
     elif not page.items:
         say(if_empty)
     else:
@@ -90,7 +90,7 @@ def print_decisions(decisions: Sequence["Decision"]) -> None:
 
 def print_decision(decision: "Decision", as_json: bool, sentence: str) -> None:
     if as_json:
-        print_json(decision.model_dump(mode="json"))
+        print_json(decision)
     else:
         say(sentence, "" if decision.undone_at else f" `weirkeep graph undo {decision.id}` takes it back.")
 

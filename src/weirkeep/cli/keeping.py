@@ -31,7 +31,7 @@ def backup(
     for each in made.left_out:
         warn(f"{each} is left out: it is a link, is outside the project, or has a name that is not text.")
     if as_json:
-        return print_json(made.model_dump(mode="json"))
+        return print_json(made)
     say(f"Wrote {made.path}: {_rows(made.rows)} and {counted(made.files, 'file')}, in {made.size / 1e6:,.1f} MB.")
     if made.has_key:
         say("It holds the secret key, so whoever has the file has every stored password.")
@@ -59,7 +59,7 @@ def restore(
         fix = f"Add the key of the backup's project to {key}, or give each secret again."
         warn(f"No key here opens {counted(done.unreadable_secrets, 'secret')}. {fix}")
     if as_json:
-        return print_json(done.model_dump(mode="json"))
+        return print_json(done)
     what = f"{_rows(done.rows)} and {counted(done.files, 'file')}"
     return say(f"Restored {what} of {done.created_at:%Y-%m-%d %H:%M} UTC.\n{_DAGSTER_STARTS_AFRESH}")
 
@@ -76,7 +76,7 @@ def move_state(
         moved = moving.move_state(project, person(), url)
     _warn_of_altered(moved.altered_texts)
     if as_json:
-        return print_json(moved.model_dump(mode="json"))
+        return print_json(moved)
     say(f"Copied and compared {_rows(moved.rows)}, which are now at {moved.target}. {moved.source} is as it was.")
     return say(f"Set WEIRKEEP_DATABASE_URL wherever Weirkeep runs.\n{_DAGSTER_STARTS_AFRESH}")
 
@@ -141,7 +141,7 @@ def _show_keys(report: "KeyReport", *, as_json: bool) -> None:
     if report.unreadable:
         warn(f"No key here opens {counted(report.unreadable, 'secret')}. Add its key, or give each again.")
     if as_json:
-        print_json(report.model_dump(mode="json"))
+        print_json(report)
     elif report.keys:
         say(f"The keys in {report.source}:")
         uses = ["encrypts", *["only decrypts"] * (len(report.keys) - 1)]

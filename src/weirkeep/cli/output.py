@@ -5,14 +5,17 @@ import re
 import shutil
 import sys
 import textwrap
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import typer
 
 from weirkeep.core.errors import WeirkeepError
 from weirkeep.core.logs import format_logs, json_line
 from weirkeep.core.redaction import without_url_passwords
+
+if TYPE_CHECKING:
+    from pydantic import BaseModel
 
 FINE, DATA_PROBLEM, COULD_NOT = 0, 1, 2
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -49,9 +52,14 @@ def _log(level: str, *parts: Cell) -> None:
         typer.echo(without_url_passwords(json_line(level, "weirkeep", event)), err=True)
 
 
-def print_json(document: Any) -> None:
-    sys.stdout.write(json.dumps(document, allow_nan=False) + "\n")
+def print_json(document: "BaseModel | Sequence[Any] | Mapping[str, Any]") -> None:
+    """Models may stand anywhere in it."""
+    sys.stdout.write(json.dumps(document, allow_nan=False, default=_dumped) + "\n")
     sys.stdout.flush()
+
+
+def _dumped(model: "BaseModel") -> dict[str, Any]:
+    return model.model_dump(mode="json")
 
 
 def say(*parts: Cell, err: bool = False) -> None:

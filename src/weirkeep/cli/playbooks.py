@@ -31,7 +31,7 @@ def list_all(as_json: AsJson = False) -> None:
     with open_project() as project:
         found = list_playbooks(project, COMMAND_LINE)
     if as_json:
-        print_json([each.model_dump(mode="json") for each in found])
+        print_json(found)
     elif found:
         rows = [(p.id, _start(p), str(len(p.steps) or ""), p.description or p.name) for p in found]
         print_table(("Playbook", "Runs", "Steps", "About"), rows)
@@ -47,7 +47,7 @@ def show(playbook: PlaybookId, as_json: AsJson = False) -> None:
     with open_project() as project:
         found = show_playbook(project, COMMAND_LINE, playbook)
     if as_json:
-        print_json(found.model_dump(mode="json"))
+        print_json(found)
         return
     say(Styled(found.name, "bold"), f" ({found.file}). Runs: ", _start(found), f"\n{found.description}".rstrip())
     if found.next_runs:
@@ -99,7 +99,7 @@ def actions(
     with open_project() as project:
         found = [show_action(project, COMMAND_LINE, action)] if action else list_actions(project, COMMAND_LINE)
     if as_json:
-        print_json([each.model_dump(mode="json") for each in found])
+        print_json(found)
         return
     print_table(("Action", "Effect", "What it does"), [(each.name, each.effect, each.description) for each in found])
     for title, schema in (("Inputs", found[0].takes), ("Outputs", found[0].returns)) if action else ():
@@ -172,7 +172,7 @@ def _print_remarks(playbook: "PlaybookReport") -> None:
 
 def _print_marks(marks: Sequence["WatermarkReport"], *, as_json: bool) -> None:
     if as_json:
-        print_json([mark.model_dump(mode="json") for mark in marks])
+        print_json(marks)
     elif marks:
         watched = [", ".join(f"{name}={value}" for name, value in mark.inputs.items()) for mark in marks]
         rows = [(m.playbook, m.step, m.owner, f"{m.moved_at:%Y-%m-%d %H:%M}", str(m.watermark or "")) for m in marks]

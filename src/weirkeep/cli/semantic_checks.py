@@ -46,7 +46,7 @@ def validate(
         text = read_text(file, most_bytes=limits.BATCH_BYTES) if file else sql or ""
         validation = validated(validating.ValidationRequest.model_construct(sql=text))
     if as_json:
-        print_json(validation.model_dump(mode="json"))
+        print_json(validation)
     else:
         _print_validation(validation)
     if validation.violations:
@@ -85,7 +85,7 @@ def check(
     if not (report.tables or report.faults):
         raise NotFoundError("There are no entries to check.", "Write some with `weirkeep semantic draft NAME`.")
     if as_json:
-        print_json(report.model_dump(mode="json"))
+        print_json(report)
     else:
         _print_report(report)
     if not report.ok:

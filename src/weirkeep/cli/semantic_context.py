@@ -33,7 +33,7 @@ def draft(name: Name, no_model: NoModel = False, as_json: AsJson = False) -> Non
     with open_project() as project:
         done = drafting.draft(project, person(), name, use_model=not no_model)
     if as_json:
-        return print_json(done.model_dump(mode="json"))
+        return print_json(done)
     if done.files:
         say(f"Wrote {counted(done.tables, 'table')} and {counted(done.measures, 'measure')} to {listed(done.files)}.")
         sources = ", ".join(f"{number:,} by {source}" for source, number in done.joins.items())
@@ -72,7 +72,7 @@ def context(
             return answer_batch(batch, searching.ContextRequest, lambda each: answered(each).model_dump(mode="json"))
         found = answered(searching.ContextRequest(question=question or ""))
     if as_json:
-        return print_json(found.model_dump(mode="json"))
+        return print_json(found)
     say(Styled(found.question, "bold"), Styled(f"  confidence {found.confidence:.2f}, by {found.method}", "dim"))
     _print_context(found)
     if found.clarification:
@@ -92,7 +92,7 @@ def joins(
 
     with open_project() as project:
         found = searching.joins(project, person(), tables)
-    return print_json(found.model_dump(mode="json")) if as_json else _print_joins(found.paths, found.missing)
+    return print_json(found) if as_json else _print_joins(found.paths, found.missing)
 
 
 @app.command()
@@ -108,7 +108,7 @@ def ask(
     with open_project() as project:
         answer = asking.ask(project, person(), question, after or (), use_model=not no_model)
     if as_json:
-        print_json(answer.model_dump(mode="json"))
+        print_json(answer)
     else:
         print_answer(answer)
     if not answer.result:

@@ -70,7 +70,7 @@ def query(
     if csv:
         _export(answer, csv)
     if as_json:
-        return print_json(answer.model_dump(mode="json"))
+        return print_json(answer)
     if explain:
         say(answer.sql)
     elif not csv:
@@ -91,7 +91,7 @@ def import_(
     with open_project() as project:
         report = import_entries(project, person(), path, connection, schema)
     if as_json:
-        print_json(report.model_dump(mode="json"))
+        print_json(report)
     else:
         written = f"{counted(len(report.tables), 'table')} and {counted(len(report.measures), 'measure')}"
         say(f"Wrote {written} to {report.file}." if report.file else "Wrote nothing.")
@@ -150,7 +150,7 @@ def _figures(values: list[Any]) -> list[str]:
 
 def _print_group_bys(found: "list[GroupBy]", *, as_json: bool) -> None:
     if as_json:
-        return print_json([each.model_dump(mode="json") for each in found])
+        return print_json(found)
     notes = [f"By {', '.join(each.grains)}. {each.description}" if each.grains else each.description for each in found]
     rows = [(each.name, each.kind, note) for each, note in zip(found, notes, strict=True)]
     return print_table(("Group by", "Kind", ""), rows)

@@ -49,8 +49,7 @@ def tell_story(project: Project, supplier: SupplierApi, *, as_json: bool) -> Non
     if as_json:
         every = incidents.list_incidents(project, COMMAND_LINE, resolved_too=True)
         story = {"checks": list(map(finding_json, caught)), "incidents": list(map(incident_json, every))}
-        ran = {"executions": [each.model_dump(mode="json") for each in executions]}
-        print_json({"project": str(project.root), **story, "answer": answer.model_dump(mode="json"), **ran})
+        print_json({"project": str(project.root), **story, "answer": answer, "executions": executions})
 
 
 def _watch(project: Project, home: DagsterHome) -> None:

@@ -208,7 +208,7 @@ def unshare(team: Team, agent: Agent, as_json: AsJson = False) -> None:
 
 def _told(result: "BaseModel", sentence: str, as_json: bool) -> None:
     if as_json:
-        print_json(result.model_dump(mode="json"))
+        print_json(result)
     else:
         say(sentence)
 
@@ -217,7 +217,7 @@ def _table(
     found: "Sequence[BaseModel]", headings: Sequence[str], rows: Sequence[Sequence[str]], if_none: str, as_json: bool
 ) -> None:
     if as_json:
-        print_json([each.model_dump(mode="json") for each in found])
+        print_json(found)
     elif rows:
         print_table(headings, rows)
     else:

@@ -14,7 +14,7 @@ def tools(as_json: AsJson = False) -> None:
     with open_project() as project:
         found = list_tools(project, person())
     if as_json:
-        print_json([tool.model_dump(mode="json") for tool in found])
+        print_json(found)
     else:
         rows = [(tool.name, tool.effect, ", ".join(tool.takes.get("properties", ()))) for tool in found]
         print_table(("Tool", "Effect", "Takes"), rows, [tool.description for tool in found])

@@ -53,7 +53,7 @@ def tables(owner: Owner = None, as_json: AsJson = False) -> None:
     with open_project() as project:
         found = describe_workspace(project, person(), owner)
     if as_json:
-        return print_json(found.model_dump(mode="json"))
+        return print_json(found)
     if not found.tables:
         return say("There are no tables. A playbook makes one with the action save_to_workspace.")
     rows = [
@@ -81,7 +81,7 @@ def monitor(
     for warning in done.warnings:
         warn(warning)
     if as_json:
-        return print_json(done.model_dump(mode="json"))
+        return print_json(done)
     say(f"Watching {counted(len(done.enrolled), 'table')} as the connection {done.connection}.")
     return say(f"`weirkeep up` scans them from now on, and `weirkeep scan {done.connection}` at once.")
 
