@@ -59,6 +59,9 @@ def take_steps(bench: Bench) -> dict[str, Run]:
     runs["a tick of every sensor"] = Run(sum(each.values()), ticks.megabytes, "", sum(each.values()))
     worst = ", ".join(f"{name} {each[name] * 1000:.0f} ms" for name in sorted(each, key=each.get, reverse=True)[:3])
     report("a tick of every sensor, in processor time", [runs["a tick of every sensor"]], worst)
+    location = run(sys.executable, "-m", "benchmarks.location", bench.folder, folder=code_folder())
+    runs["loading warehouse_tables"] = location
+    report("loading warehouse_tables", [location], location.output.strip())
     print(f"The state takes {(bench.folder / '.weirkeep/state.db').stat().st_size / 2**20:.0f} MB.")
     return runs
 
