@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
+from weirkeep.core.wall_time import wall_clock
 from weirkeep.files.series import Series
 from weirkeep.monitoring.detector import replay
-from weirkeep.warehouse.times import wall_clock
 
 
 @dataclass(frozen=True)

@@ -11,9 +11,10 @@ from weirkeep.catalog.patterns import plain_name, select_tables
 from weirkeep.core.actors import Access, Actor, require
 from weirkeep.core.errors import InvalidInputError, NotFoundError, about_field
 from weirkeep.core.records import Status
+from weirkeep.core.wall_time import DAY, HOUR, wall_clock, wall_seconds
 from weirkeep.core.wording import duration, figure
 from weirkeep.monitoring.columns.profile import Basis, last_profile
-from weirkeep.monitoring.days import DAY, HOUR, day_of, day_start
+from weirkeep.monitoring.days import day_of, day_start
 from weirkeep.monitoring.detector import Band, Mark, expect, expect_total, least_early_total
 from weirkeep.monitoring.history import DAYS_LEARNED_FROM, LOADS, Point, load_points
 from weirkeep.monitoring.marks import StoredMark, load_marks, marks_on
@@ -21,7 +22,6 @@ from weirkeep.monitoring.monitor import FRESHNESS, VOLUME, Monitor, monitored_na
 from weirkeep.monitoring.sentinels.bands import row_range
 from weirkeep.monitoring.sentinels.volume import TOTAL, marks_on_totals
 from weirkeep.monitoring.silences import daily_silences
-from weirkeep.warehouse.times import wall_clock, wall_seconds
 from weirkeep.warehouse.zones import zone_named
 
 _LONGEST_CADENCE = timedelta(days=40)

@@ -7,8 +7,9 @@ from decimal import Decimal
 from typing import Any
 
 from weirkeep.connectors.definition.endpoint import OutputField
+from weirkeep.core.wall_time import wall_clock
 from weirkeep.files.cells import is_missing
-from weirkeep.files.dates import EPOCH, read_moment
+from weirkeep.files.dates import read_moment
 
 WRITTEN_TYPES = ("integer", "number", "date", "datetime", "boolean")
 _NEEDS_NO_READING = re.compile(r"-?\d+|\d{4}-\d\d-\d\d(T[\d:.]+(Z|[-+][\d:]+)?)?", re.ASCII)
@@ -56,9 +57,7 @@ class WrittenColumn:
             moment = read_moment(text)
             zone = None if moment.offset is None else timezone(timedelta(seconds=moment.offset))
             ways = ((True, moment.day_first), (False, moment.month_first))
-            return {
-                w: (EPOCH + timedelta(seconds=s)).replace(tzinfo=zone).isoformat() for w, s in ways if s is not None
-            }
+            return {w: wall_clock(s).replace(tzinfo=zone).isoformat() for w, s in ways if s is not None}
         from weirkeep.files.numbers import readings_of
 
         by_mark, unit = readings_of(text)

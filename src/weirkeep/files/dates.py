@@ -6,10 +6,9 @@ from datetime import date, datetime
 from functools import lru_cache
 from typing import NamedTuple
 
+from weirkeep.core.wall_time import DAY, EPOCH, day_number
 from weirkeep.files.cells import plain
 
-EPOCH = datetime(1970, 1, 1)
-DAY = 86_400
 ZONE_HOURS = {"Z": 0, "UTC": 0, "GMT": 0, "WET": 0, "WEST": 1, "BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3}
 ZONE_HOURS |= {"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
 ZONE_HOURS |= {"JST": 9, "AEST": 10, "AEDT": 11}
@@ -56,7 +55,7 @@ def _read_spelling(text: str) -> Moment:
     if seconds is None:
         return Moment(None, None)
     days = _read_day((f"{text[: clock.start()]} {text[clock.end() :]}" if clock else text).strip(" ,"))
-    day_first, month_first = (None if day is None else (day - EPOCH.date()).days * DAY + seconds for day in days)
+    day_first, month_first = (None if day is None else day_number(day) * DAY + seconds for day in days)
     return Moment(day_first, month_first, _offset(clock) if clock else None)
 
 

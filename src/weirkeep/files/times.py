@@ -10,8 +10,9 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from weirkeep.core.wall_time import DAY, EPOCH
 from weirkeep.files.cells import Column, is_missing, plain
-from weirkeep.files.dates import DAY, EPOCH, YEAR_LAST, Moment, read_moment
+from weirkeep.files.dates import YEAR_LAST, Moment, read_moment
 
 _WRITE_ISO = "Write it like 2024-01-31 or 2024-01-31 14:30:00."
 _ORDER_NAMES = {True: "the day first", False: "the month first"}

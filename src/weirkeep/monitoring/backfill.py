@@ -11,7 +11,8 @@ from weirkeep.catalog.time_columns import TimeMeaning, creation_timestamp, meani
 from weirkeep.core.batching import batched
 from weirkeep.core.errors import WeirkeepError
 from weirkeep.core.refs import TableName
-from weirkeep.monitoring.days import DAY, HOUR, HourlyCounts, midnight
+from weirkeep.core.wall_time import DAY, HOUR, wall_seconds
+from weirkeep.monitoring.days import HourlyCounts, midnight
 from weirkeep.monitoring.history import LOADS, load_points, save_loads
 from weirkeep.monitoring.memory import APPENDED, MOVED
 from weirkeep.monitoring.monitor import Monitor, change_monitors
@@ -21,7 +22,7 @@ from weirkeep.store.leases import Lease
 from weirkeep.warehouse import trees
 from weirkeep.warehouse.base import Row
 from weirkeep.warehouse.batches import Query, run_queries
-from weirkeep.warehouse.times import TimeColumn, wall_seconds
+from weirkeep.warehouse.times import TimeColumn
 
 MOST_DAYS = 3660
 _TABLE_DAYS_AT_A_TIME = 10_000

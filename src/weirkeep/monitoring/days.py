@@ -2,11 +2,7 @@
 
 from datetime import date, datetime, timedelta, tzinfo
 
-from weirkeep.warehouse.times import from_wall_seconds, wall_clock
-
-HOUR = 3600
-DAY = 86_400
-_EPOCH = date(1970, 1, 1)
+from weirkeep.core.wall_time import DAY, day_number, from_wall_seconds, wall_clock
 
 # Rows by the hour of their timestamp, 24 to a day, under the day's ISO date.
 HourlyCounts = dict[str, list[int]]
@@ -18,7 +14,7 @@ def day_of(wall: float) -> date:
 
 def day_start(day: date) -> float:
     """In wall seconds."""
-    return float((day - _EPOCH).days * DAY)
+    return float(day_number(day) * DAY)
 
 
 def midnight(day: date, zone: tzinfo) -> datetime:

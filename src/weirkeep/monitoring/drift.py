@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from datetime import date
 from typing import NamedTuple
 
-from weirkeep.monitoring.days import DAY, day_start
+from weirkeep.core.wall_time import DAY
+from weirkeep.monitoring.days import day_start
 from weirkeep.monitoring.reading import Reading
 
 _SURPLUS_SHARE, _LEAST_SURPLUS = 0.25, 20

@@ -11,7 +11,8 @@ import numpy as np
 
 from weirkeep.core.batching import batched
 from weirkeep.core.records import Json
-from weirkeep.monitoring.days import DAY, day_of, day_start
+from weirkeep.core.wall_time import DAY
+from weirkeep.monitoring.days import day_of, day_start
 from weirkeep.monitoring.detector import Band, Cadence, Mark, expect, expect_hours, learn_cadence
 from weirkeep.monitoring.history import DAYS_LEARNED_FROM, LOADS, Point, load_points
 from weirkeep.monitoring.marks import StoredMark, marks_on

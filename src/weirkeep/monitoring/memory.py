@@ -7,10 +7,10 @@ from typing import Any, NamedTuple, Self
 
 from weirkeep.catalog.time_columns import TimeMeaning, meaning_of
 from weirkeep.core.records import Json
-from weirkeep.monitoring.days import DAY, HOUR, day_of, day_start
+from weirkeep.core.wall_time import DAY, HOUR, wall_seconds
+from weirkeep.monitoring.days import day_of, day_start
 from weirkeep.monitoring.drift import Drift, drift_after
 from weirkeep.monitoring.reading import Reading
-from weirkeep.warehouse.times import wall_seconds
 from weirkeep.warehouse.zones import zone_named
 
 APPENDED, MOVED = "a", "m"

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from weirkeep.monitoring.days import DAY, HOUR, day_start
+from weirkeep.core.wall_time import DAY, HOUR
+from weirkeep.monitoring.days import day_start
 from weirkeep.monitoring.detector import Cadence
 from weirkeep.monitoring.history import Point
 from weirkeep.monitoring.memory import wall_newest

@@ -8,13 +8,13 @@ from functools import cached_property
 from sqlglot import exp
 
 from weirkeep.core.refs import TableName
+from weirkeep.core.wall_time import DAY, wall_clock, wall_seconds
 from weirkeep.warehouse import trees
 from weirkeep.warehouse.base import Type, Warehouse
 from weirkeep.warehouse.structure import NUMERIC, Column, Family
 from weirkeep.warehouse.trees import Tree, case, compare, number
 
 _FACE, _SECONDS = "weirkeep_face", "weirkeep_seconds"
-_EPOCH = datetime(1970, 1, 1)
 # Each unit's range starts in 1973 and none overlaps, so the size of a value gives its unit.
 _UNITS_FROM = ((10**17, 10**9), (10**14, 10**6), (10**11, 10**3), (10**8, 1))
 _MOST_NANOSECONDS = 2**63 - 1
@@ -31,19 +31,6 @@ class Face(IntEnum):
 
 
 _FACES = {Family.TIMESTAMP_TZ: Face.UTC, Family.TIMESTAMP: Face.WALL, Family.DATE: Face.DAY}
-
-
-def wall_seconds(moment: datetime, zone: tzinfo) -> float:
-    """The time on a clock in `zone`, as seconds since that clock showed 1970."""
-    return (moment.astimezone(zone).replace(tzinfo=None) - _EPOCH).total_seconds()
-
-
-def wall_clock(seconds: float) -> datetime:
-    return _EPOCH + timedelta(seconds=seconds)
-
-
-def from_wall_seconds(seconds: float, zone: tzinfo, *, fold: int = 0) -> datetime:
-    return wall_clock(seconds).replace(tzinfo=zone, fold=fold).astimezone(UTC)
 
 
 @dataclass(frozen=True)
@@ -159,7 +146,7 @@ class TimeColumn:
             (compare(exp.GT, value, number(_MOST_NANOSECONDS)), exp.Null()),
             *epochs,
             (_within(value, _COMPACT_DATES), self._settled(self._seconds_of_compact_date(value))),
-            (_within(value, _JULIAN_DAYS), compare(exp.Mul, days, number(86400))),
+            (_within(value, _JULIAN_DAYS), compare(exp.Mul, days, number(DAY))),
         )
 
     def _seconds_of_compact_date(self, value: Tree) -> Tree:

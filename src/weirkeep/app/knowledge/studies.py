@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
-from datetime import date, timedelta
+from datetime import date
 from threading import Lock, RLock
 from typing import Any, TypeVar
 
@@ -17,8 +17,9 @@ from weirkeep.core.actors import Access, Actor, require
 from weirkeep.core.errors import InvalidInputError, NotFoundError, about_field
 from weirkeep.core.owners import PROJECT, owner_of
 from weirkeep.core.paging import Window
+from weirkeep.core.wall_time import wall_clock
 from weirkeep.core.wording import clipped, listed
-from weirkeep.files.dates import EPOCH, read_moment
+from weirkeep.files.dates import read_moment
 from weirkeep.knowledge.analysis.clusters import Cluster, clusters
 from weirkeep.knowledge.analysis.network import Network, Node, Tie
 from weirkeep.knowledge.analysis.pass_throughs import PassThrough, pass_throughs
@@ -154,4 +155,4 @@ def _node(name: str, kind: str, attributes: Mapping[str, str], sources: int) -> 
 def _day(text: str) -> date | None:
     """A year or a month alone counts as its first day. A date that can be read in two ways is not known."""
     readings = {seconds for seconds in read_moment(text)[:2] if seconds is not None}
-    return (EPOCH + timedelta(seconds=readings.pop())).date() if len(readings) == 1 else None
+    return wall_clock(readings.pop()).date() if len(readings) == 1 else None

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from datetime import timedelta
 from functools import lru_cache
 from importlib import import_module
 from itertools import pairwise
@@ -11,8 +10,9 @@ from typing import Any, Literal, NamedTuple
 from pydantic import BaseModel, Field
 
 from weirkeep.core.errors import InvalidInputError
+from weirkeep.core.wall_time import wall_clock
 from weirkeep.core.wording import counted
-from weirkeep.files.dates import EPOCH, read_moment
+from weirkeep.files.dates import read_moment
 from weirkeep.knowledge.graph.facts import FUNDS, LARGEST_AMOUNT, ORG, PERSON, Facts, Link, Named
 
 _LONGEST_PIECE = 6000
@@ -114,7 +114,7 @@ def _link(stated: Stated, named: dict[str, Named]) -> Link:
     amounts = {_amount(found) for found in re.finditer(_MONEY, stated.quote, re.IGNORECASE)}
     written = re.findall(r"\d{4}-\d\d-\d\d|\d\d? [A-Za-z]{3,9} \d{4}|[A-Za-z]{3,9} \d\d?, \d{4}", stated.quote)
     seconds = (read_moment(each).day_first for each in written)
-    days = {str((EPOCH + timedelta(seconds=s)).date()) for s in seconds if s is not None}
+    days = {str(wall_clock(s).date()) for s in seconds if s is not None}
     return Link.model_validate(
         {
             "type": stated.type,

@@ -3,14 +3,13 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
 from weirkeep.connectors.definition.entities import EntityField, RelationshipField
 from weirkeep.core.errors import InvalidInputError
+from weirkeep.core.wall_time import wall_clock
 from weirkeep.core.wording import listed
-from weirkeep.files.dates import EPOCH
 from weirkeep.files.numbers import parse_numbers
 from weirkeep.files.rows import distinct
 from weirkeep.files.table import Table, read_table
@@ -49,7 +48,7 @@ def facts_in_file(path: Path, columns: Columns) -> Facts:
     for field in {link.date for link in layout.relationships if link.date}:
         times = parse_times(table.column(names.index(field)), day_first=columns.day_first)
         for record, seconds in zip(records, times.tolist(), strict=True):
-            record[field] = None if math.isnan(seconds) else (EPOCH + timedelta(seconds=seconds)).date().isoformat()
+            record[field] = None if math.isnan(seconds) else wall_clock(seconds).date().isoformat()
     layout = replace(layout, relationships=tuple(_with_true_id(link, records) for link in layout.relationships))
     facts = facts_in(records, layout)
     facts.notes.insert(0, f"Read {layout}.")

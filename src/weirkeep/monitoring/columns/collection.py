@@ -7,6 +7,7 @@ from typing import Any
 
 from weirkeep.core.records import Json
 from weirkeep.core.refs import TableName
+from weirkeep.core.wall_time import DAY, HOUR
 from weirkeep.monitoring.columns.following import Following, follow
 from weirkeep.monitoring.columns.names import PROFILE_SIGNAL, RULES_SIGNAL, learned_checks
 from weirkeep.monitoring.columns.probes.profiles import Request, read_profiles
@@ -14,7 +15,7 @@ from weirkeep.monitoring.columns.probes.rules import RuleRequest, read_rules
 from weirkeep.monitoring.columns.probes.window import Window
 from weirkeep.monitoring.columns.profile import Basis
 from weirkeep.monitoring.columns.rules import fingerprint, rules_of
-from weirkeep.monitoring.days import DAY, HOUR, day_of, day_start
+from weirkeep.monitoring.days import day_of, day_start
 from weirkeep.monitoring.history import DAYS_LEARNED_FROM, Point
 from weirkeep.monitoring.monitor import Monitor
 from weirkeep.monitoring.probes.survey import Survey

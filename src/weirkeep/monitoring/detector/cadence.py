@@ -9,8 +9,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from weirkeep.core.wall_time import day_number
 from weirkeep.core.wording import duration
-from weirkeep.monitoring.detector.dates import DAY, HOUR, day_number, weekday
+from weirkeep.monitoring.detector.dates import DAY, HOUR, weekday
 from weirkeep.monitoring.detector.records import Floats, Ints
 from weirkeep.monitoring.detector.robust import median, quantile
 from weirkeep.monitoring.detector.waits import DAYS_COMPARED, steady_wait, weekly_waits

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from datetime import date, timedelta
 from functools import lru_cache
 
+from weirkeep.core.wall_time import EPOCH
 from weirkeep.core.wording import counted
 
 HOUR = 3600.0
@@ -12,15 +13,9 @@ DAY = 86400.0
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 MONTHS_COMPARED = 4
 
-_EPOCH = date(1970, 1, 1)
-
-
-def day_number(day: date) -> int:
-    return (day - _EPOCH).days
-
 
 def weekday(day: int) -> int:
-    return (day + _EPOCH.weekday()) % 7
+    return (day + EPOCH.weekday()) % 7
 
 
 def history_of(days: float) -> str:
@@ -35,7 +30,7 @@ def monthly_echoes(day: int) -> tuple[tuple[int, ...], ...]:
     """For each way to name this day's place in its month, how many days ago that place came in earlier months."""
     if abs(day) > 700_000:
         return ()
-    today = _EPOCH + timedelta(day)
+    today = EPOCH.date() + timedelta(day)
     this_month, *earlier = (_month(today, back) for back in range(MONTHS_COMPARED + 1))
     echoes = []
     for eligible, from_start, from_end in _ways_to_count(today):

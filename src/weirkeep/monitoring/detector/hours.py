@@ -5,8 +5,9 @@ from datetime import date
 import numpy as np
 from numpy.typing import ArrayLike
 
+from weirkeep.core.wall_time import day_number
 from weirkeep.monitoring.detector.daily import daily_band
-from weirkeep.monitoring.detector.dates import DAY, HOUR, WEEKDAYS, day_number, history_of, weekday
+from weirkeep.monitoring.detector.dates import DAY, HOUR, WEEKDAYS, history_of, weekday
 from weirkeep.monitoring.detector.history import History
 from weirkeep.monitoring.detector.records import NO_MARKS, Band, Flags, Floats, Ints, Mark, Marks
 from weirkeep.monitoring.detector.robust import MAD_TO_SIGMA, column_quantiles, median

@@ -9,10 +9,11 @@ from functools import cached_property
 from sqlglot import exp
 
 from weirkeep.core.refs import TableName
-from weirkeep.monitoring.days import DAY, HOUR, HourlyCounts, day_start, days_from
+from weirkeep.core.wall_time import DAY, HOUR, from_wall_seconds, wall_seconds
+from weirkeep.monitoring.days import HourlyCounts, day_start, days_from
 from weirkeep.warehouse import trees
 from weirkeep.warehouse.base import Row, Type, Warehouse
-from weirkeep.warehouse.times import Face, TimeColumn, from_wall_seconds, wall_seconds
+from weirkeep.warehouse.times import Face, TimeColumn
 from weirkeep.warehouse.trees import Tree, number
 
 # Clocks differ a little, and rows keep arriving while a scan runs. Anything later than this is in the future.

@@ -6,7 +6,8 @@ from datetime import date, timedelta
 from functools import partial
 
 from weirkeep.core.errors import WeirkeepError
-from weirkeep.monitoring.days import DAY, HOUR, HourlyCounts, day_of, day_start, days_from, midnight
+from weirkeep.core.wall_time import DAY, HOUR, from_wall_seconds
+from weirkeep.monitoring.days import HourlyCounts, day_of, day_start, days_from, midnight
 from weirkeep.monitoring.history import DAYS_LEARNED_FROM
 from weirkeep.monitoring.learning import day_to_recount
 from weirkeep.monitoring.memory import wall_newest
@@ -17,7 +18,7 @@ from weirkeep.monitoring.reading import Reading
 from weirkeep.warehouse.base import Row
 from weirkeep.warehouse.batches import Query, run_queries
 from weirkeep.warehouse.structure import TableKind
-from weirkeep.warehouse.times import TimeColumn, from_wall_seconds
+from weirkeep.warehouse.times import TimeColumn
 
 # A view's cost is unknown, so few share a statement and its time limit.
 _ROWS_ASSUMED_IN_A_VIEW = 200_000

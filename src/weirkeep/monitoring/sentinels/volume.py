@@ -7,8 +7,9 @@ from math import ceil, floor
 from typing import Any
 
 from weirkeep.core.records import Finding, Severity
+from weirkeep.core.wall_time import DAY, HOUR
 from weirkeep.core.wording import counted
-from weirkeep.monitoring.days import DAY, HOUR, clocks_change_on, day_start
+from weirkeep.monitoring.days import clocks_change_on, day_start
 from weirkeep.monitoring.detector import Band, Mark, expect_total, least_early_total
 from weirkeep.monitoring.drift import Drift
 from weirkeep.monitoring.history import LOADS

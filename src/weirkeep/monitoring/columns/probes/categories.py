@@ -9,10 +9,11 @@ from functools import reduce
 from sqlglot import exp
 
 from weirkeep.core.refs import TableName
+from weirkeep.core.wall_time import DAY
 from weirkeep.monitoring.columns.names import CATEGORIES
 from weirkeep.monitoring.columns.probes.window import Window
 from weirkeep.monitoring.columns.profile import MOST_CATEGORIES, Days, Series, Stats
-from weirkeep.monitoring.days import DAY, day_start
+from weirkeep.monitoring.days import day_start
 from weirkeep.warehouse import trees
 from weirkeep.warehouse.base import Row, Warehouse
 from weirkeep.warehouse.batches import Query

@@ -6,7 +6,8 @@ from typing import Self
 
 from sqlglot import exp
 
-from weirkeep.monitoring.days import DAY, day_of, day_start, days_from, midnight
+from weirkeep.core.wall_time import DAY
+from weirkeep.monitoring.days import day_of, day_start, days_from, midnight
 from weirkeep.monitoring.probes.loads import CLOCK_SLACK
 from weirkeep.warehouse import trees
 from weirkeep.warehouse.structure import Family
