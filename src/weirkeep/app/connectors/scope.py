@@ -1,15 +1,13 @@
 """All connectors as one scope of the response stages."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import timedelta
-from functools import cached_property
 
 from weirkeep.app.connectors.probing import judge_calls, send_probes, unjudged
 from weirkeep.app.connectors.records import Records
 from weirkeep.app.connectors.remedies import connector_remedies, holds, require_trusted
-from weirkeep.app.project import Project
+from weirkeep.app.response.dossiers import Dossiers, most_trusted
 from weirkeep.app.response.scope import Briefing, WatchedScope
 from weirkeep.catalog.patterns import fits
 from weirkeep.connectors.health.diagnosis import opinion_on, risks_of
@@ -18,18 +16,17 @@ from weirkeep.connectors.health.suggestions import suggest
 from weirkeep.core.actors import Access, Actor, require
 from weirkeep.core.errors import ForbiddenError
 from weirkeep.core.policy_settings import MaintenanceWindow, Ownership
-from weirkeep.core.records import Finding, Json, Signal, Status
-from weirkeep.core.refs import ALL_CONNECTORS, Ref, RefKind
+from weirkeep.core.records import Json, Signal, Status
+from weirkeep.core.refs import ALL_CONNECTORS, Ref
 from weirkeep.core.wording import counted, listed
 from weirkeep.monitoring.response.dossier import Dossier, quoted, trusted
 from weirkeep.runtime.assessments import Assessment
 from weirkeep.runtime.findings import StoredFinding, current_findings, current_problems
-from weirkeep.runtime.incidents.incident import Incident, ended_incidents
+from weirkeep.runtime.incidents.incident import Incident
 from weirkeep.runtime.overrides import Override
 from weirkeep.runtime.proposals import Proposal, Suggestion
 from weirkeep.runtime.recovery import Remedy
 from weirkeep.runtime.roles import ASSESSMENT, HEALTH, RECOVERY
-from weirkeep.runtime.signals import POSTED, load_batch
 from weirkeep.store.database import Transaction
 from weirkeep.store.leases import Lease
 
@@ -45,40 +42,21 @@ class _Setting:
         incident.owners = sorted({entry.owner for entry in owning})
 
 
-@dataclass
-class _Dossiers:
-    project: Project
-    transaction: Transaction
-
+class _Dossiers(Dossiers):
     def posted_about(self, incident: Incident) -> list[Signal]:
-        merged = {f"inc_{number}" for _, number, into in self._ended if into == incident.number}
-        notes = [
-            s for s in self._posted if s.source.kind is RefKind.INCIDENT and s.source.path[0] in {incident.id, *merged}
-        ]
-        return sorted(notes, key=lambda signal: (signal.trust, signal.occurred_at), reverse=True)[:20]
+        about = self._with_merged(incident)
+        return most_trusted(signal for signal in self._posted if signal.source in about)
 
     def dossier(self, incident: Incident) -> Dossier:
         names = connectors_in(incident)
         return Dossier(
             incident,
             "",
-            {m.evidence: self._findings[m.evidence] for m in incident.active if m.evidence in self._findings},
+            self._findings_of(incident),
             self.posted_about(incident),
-            unchecked=[f for f in self._findings.values() if f.status is Status.ERROR and f.subject.path[0] in names],
-            earlier_incidents=Counter(root for root, _, into in self._ended if not into)[incident.root],
+            unchecked=[finding for finding in self._errors if finding.subject.path[0] in names],
+            earlier_incidents=self._earlier[incident.root],
         )
-
-    @cached_property
-    def _findings(self) -> dict[str, Finding]:
-        return {stored.evidence_id: stored.finding for stored in current_problems(self.transaction, ALL_CONNECTORS)}
-
-    @cached_property
-    def _ended(self) -> list[tuple[Ref, int, int | None]]:
-        return ended_incidents(self.transaction, ALL_CONNECTORS, self.project.clock() - timedelta(days=30))
-
-    @cached_property
-    def _posted(self) -> list[Signal]:
-        return load_batch(self.transaction, POSTED, since=self.project.clock() - timedelta(days=90))
 
 
 class ConnectorScope(WatchedScope):
@@ -117,7 +95,7 @@ class ConnectorScope(WatchedScope):
         return _Setting(self.project.settings.owners)
 
     def dossiers(self, transaction: Transaction) -> _Dossiers:
-        return _Dossiers(self.project, transaction)
+        return _Dossiers(self.project, transaction, ALL_CONNECTORS)
 
     def diagnose(self, dossier: Dossier) -> Json:
         return {

@@ -7,9 +7,10 @@ from functools import cached_property
 
 from weirkeep.app.knowledge.lead_findings import CLUSTER, NEWS_FOR, lapsing, lead_id, settle
 from weirkeep.app.knowledge.review_scope import ReviewScope
+from weirkeep.app.response.dossiers import MOST_POSTED, Dossiers
 from weirkeep.app.response.scope import Briefing, WatchedScope
 from weirkeep.core.policy_settings import MaintenanceWindow
-from weirkeep.core.records import Finding, Json, Signal
+from weirkeep.core.records import Json, Signal
 from weirkeep.core.refs import KNOWLEDGE_GRAPH, Ref
 from weirkeep.core.wording import counted, listed
 from weirkeep.monitoring.response.dossier import Dossier, quoted, trusted
@@ -72,23 +73,16 @@ class _Setting:
             incident.title = f"{counted(len(active), noun)} in the knowledge graph, {where} {ids}"
 
 
-@dataclass
-class _Dossiers:
-    transaction: Transaction
-
+class _Dossiers(Dossiers):
     def posted_about(self, incident: Incident) -> list[Signal]:
-        return [signal for signal in reversed(self._posted) if signal.source == incident.ref][:20]
+        return [signal for signal in reversed(self._posted) if signal.source == incident.ref][:MOST_POSTED]
 
     def dossier(self, incident: Incident) -> Dossier:
-        findings = {m.evidence: self._findings[m.evidence] for m in incident.active if m.evidence in self._findings}
-        return Dossier(incident, "", findings, self.posted_about(incident))
-
-    @cached_property
-    def _findings(self) -> dict[str, Finding]:
-        return {stored.evidence_id: stored.finding for stored in current_problems(self.transaction, KNOWLEDGE_GRAPH)}
+        return Dossier(incident, "", self._findings_of(incident), self.posted_about(incident))
 
     @cached_property
     def _posted(self) -> list[Signal]:
+        """However old."""
         return load_batch(self.transaction, POSTED)
 
 
@@ -113,7 +107,7 @@ class GraphScope(ReviewScope, WatchedScope):
         return _Setting()
 
     def dossiers(self, transaction: Transaction) -> _Dossiers:
-        return _Dossiers(transaction)
+        return _Dossiers(self.project, transaction, KNOWLEDGE_GRAPH)
 
     def diagnose(self, dossier: Dossier) -> Json:
         active = sorted(dossier.incident.active, key=lambda member: member.node != dossier.incident.root)

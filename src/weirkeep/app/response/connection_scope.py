@@ -7,7 +7,7 @@ from datetime import timedelta
 from typing import TYPE_CHECKING, Self
 
 from weirkeep.app.project import Project
-from weirkeep.app.response.dossiers import Archive, world_of
+from weirkeep.app.response.connection_dossiers import ConnectionDossiers, world_of
 from weirkeep.app.response.scope import Briefing, WatchedScope
 from weirkeep.app.scanning import scan_under_lease
 from weirkeep.catalog.connections import Connection
@@ -101,8 +101,8 @@ class ConnectionScope(WatchedScope):
         declared = [entry for entry in self.project.settings.owners if entry.connection in (None, self.name)]
         return _Tables(world, declared, declared_owners(transaction, self.connection))
 
-    def dossiers(self, transaction: Transaction) -> Archive:
-        return Archive(self.project, transaction, self.connection)
+    def dossiers(self, transaction: Transaction) -> ConnectionDossiers:
+        return ConnectionDossiers(self.project, transaction, self.connection)
 
     def diagnose(self, dossier: Dossier) -> Json:
         return diagnose(dossier)

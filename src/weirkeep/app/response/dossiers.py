@@ -1,125 +1,44 @@
-"""Gathers what is known about a connection's incidents. Whatever they share is read once, and only if needed."""
+"""What every scope reads for its incidents' dossiers. Whatever they share is read once, and only if needed."""
 
+from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
+from collections.abc import Iterable
+from datetime import timedelta
 from functools import cached_property
 
 from weirkeep.app.project import Project
-from weirkeep.catalog.connections import Connection
-from weirkeep.catalog.lineage.annotations import Exposure, all_exposures, source_errors, unparsed_count
-from weirkeep.catalog.lineage.graph import TableGraph, load_graph
-from weirkeep.catalog.lineage.impact import column_impact
-from weirkeep.catalog.snapshot import load_catalog
 from weirkeep.core.records import Finding, Signal, Status
-from weirkeep.core.refs import Ref, RefKind, TableName
-from weirkeep.core.wording import counted
-from weirkeep.monitoring.monitor import FRESHNESS, Monitor, Watermark, load_monitors, watermarks
+from weirkeep.core.refs import Ref, RefKind
 from weirkeep.monitoring.response.dossier import Dossier
-from weirkeep.monitoring.response.world import TableWorld
-from weirkeep.runtime.findings import current_problems, details_while_well
+from weirkeep.runtime.findings import current_problems
 from weirkeep.runtime.incidents.incident import Incident, ended_incidents
 from weirkeep.runtime.signals import POSTED, load_batch
 from weirkeep.store.database import Transaction
-from weirkeep.warehouse.engines import dialect_of
-from weirkeep.warehouse.structure import Catalog
 
-# A deploy or an outage that was posted this long before an incident may still be its cause.
-_POSTED_BEFORE = timedelta(hours=24)
-_MOST_COLUMNS_FOLLOWED = 10
+MOST_POSTED = 20
 
 
-@dataclass
-class Archive:
-    project: Project
-    transaction: Transaction
-    connection: Connection
+class Dossiers(ABC):
+    def __init__(self, project: Project, transaction: Transaction, scope: Ref) -> None:
+        self.project, self.transaction, self.scope = project, transaction, scope
 
-    def posted_about(self, incident: Incident) -> list[Signal]:
-        if not self._posted:
-            return []
-        near = {incident.ref, incident.scope, incident.root, *(member.node for member in incident.members.values())}
-        near |= {
-            Ref(RefKind.INCIDENT, (f"inc_{number}",)) for _, number, into in self._ended if into == incident.number
-        }
-        upstream = self.graph.upstream(incident.root.table_name) if incident.root.kind is RefKind.TABLE else set()
-        began = min([incident.opened_at, *(member.onset for member in incident.active)]) - _POSTED_BEFORE
-        relevant = [
-            signal
-            for signal in self._posted
-            if signal.occurred_at >= began and (signal.source in near or self._table_of(signal) in upstream)
-        ]
-        return sorted(relevant, key=lambda signal: (signal.trust, signal.occurred_at), reverse=True)[:20]
+    @abstractmethod
+    def posted_about(self, incident: Incident) -> list[Signal]: ...
 
-    def dossier(self, incident: Incident) -> Dossier:
-        affected = [ref.table_name for ref in incident.affected]
-        own = {*affected, *(member.node.table_name for member in incident.active if member.node.kind is RefKind.TABLE)}
-        dossier = Dossier(
-            incident,
-            dialect_of(self.connection.engine),
-            {m.evidence: self._findings[m.evidence] for m in incident.active if m.evidence in self._findings},
-            self.posted_about(incident),
-            exposures=sorted({shown.name for shown, tables in self._exposures if not own.isdisjoint(tables)}),
-            unwatched_affected=[name for name in affected if name not in self.monitors],
-            unchecked=[finding for finding in self._errors if finding.subject.table_name in own],
-            lineage_gaps=self._lineage_gaps,
-            earlier_incidents=self._earlier[incident.root],
-        )
-        return self._with_root(dossier, incident.root.table_name) if incident.root.kind is RefKind.TABLE else dossier
+    @abstractmethod
+    def dossier(self, incident: Incident) -> Dossier: ...
 
-    def _with_root(self, dossier: Dossier, root: TableName) -> Dossier:
-        monitor, table, parents = (
-            self.monitors.get(root),
-            self.catalog.get(root),
-            sorted(self.graph.parents.get(root, ())),
-        )
-        at_root = [finding for finding in dossier.findings.values() if finding.subject.table_name == root]
-        changes = [change for finding in at_root for change in finding.details.get("changes", ())]
-        touched = [change["column"] for change in changes if change["kind"] != "added"]
-        touched += [name for finding in at_root if (name := finding.subject.column_name)]
-        followed = list(dict.fromkeys(touched))[:_MOST_COLUMNS_FOLLOWED] if root in self.graph.children else []
-        impacts = [column_impact(self.transaction, self.connection, root, column) for column in followed]
-        added = {change["column"]: change["type"] for change in changes if change["kind"] == "added"}
-        return replace(
-            dossier,
-            root_is_watched=monitor is not None,
-            silent_source=self._world.silent_source(root, dossier.head.onset) if dossier.head and parents else None,
-            root_kind=table.kind if table else None,
-            root_timestamp=monitor.timestamp_column if monitor else None,
-            column_types={**{c.name: c.type for c in (monitor.baseline_columns if monitor else ())}, **added},
-            affected_columns=sorted({column for impact in impacts for column in impact.columns}),
-            watched_parents=[parent for parent in parents if parent in self.monitors],
-            unwatched_parents=[parent for parent in parents if parent not in self.monitors],
-        )
+    def _findings_of(self, incident: Incident) -> dict[str, Finding]:
+        return {m.evidence: self._findings[m.evidence] for m in incident.active if m.evidence in self._findings}
 
-    def _table_of(self, signal: Signal) -> TableName | None:
-        ours = signal.source.kind is RefKind.TABLE and signal.source.path[0] == self.connection.name
-        return signal.source.table_name if ours else None
-
-    @cached_property
-    def graph(self) -> TableGraph:
-        return load_graph(self.transaction, self.connection)
-
-    @cached_property
-    def catalog(self) -> Catalog:
-        return load_catalog(self.transaction, self.connection)
-
-    @cached_property
-    def monitors(self) -> dict[TableName, Monitor]:
-        return {monitor.name: monitor for monitor in load_monitors(self.transaction, self.connection, with_state=False)}
-
-    @cached_property
-    def _world(self) -> TableWorld:
-        return world_of(self.transaction, self.connection, watermarks(self.transaction, self.connection))
-
-    @cached_property
-    def _exposures(self) -> list[tuple[Exposure, list[TableName]]]:
-        return list(all_exposures(self.transaction, self.connection))
+    def _with_merged(self, incident: Incident) -> set[Ref]:
+        """The incident and those that were merged into it, whose notes it inherits."""
+        merged = (Ref(RefKind.INCIDENT, (f"inc_{each}",)) for _, each, into in self._ended if into == incident.number)
+        return {incident.ref, *merged}
 
     @cached_property
     def _ended(self) -> list[tuple[Ref, int, int | None]]:
-        return ended_incidents(self.transaction, self.connection.ref, self.project.clock() - timedelta(days=30))
+        return ended_incidents(self.transaction, self.scope, self.project.clock() - timedelta(days=30))
 
     @cached_property
     def _earlier(self) -> Counter[Ref]:
@@ -127,9 +46,7 @@ class Archive:
 
     @cached_property
     def _findings(self) -> dict[str, Finding]:
-        return {
-            stored.evidence_id: stored.finding for stored in current_problems(self.transaction, self.connection.ref)
-        }
+        return {stored.evidence_id: stored.finding for stored in current_problems(self.transaction, self.scope)}
 
     @cached_property
     def _errors(self) -> list[Finding]:
@@ -139,22 +56,6 @@ class Archive:
     def _posted(self) -> list[Signal]:
         return load_batch(self.transaction, POSTED, since=self.project.clock() - timedelta(days=90))
 
-    @cached_property
-    def _lineage_gaps(self) -> list[str]:
-        return lineage_gaps(self.transaction, self.connection)
 
-
-def world_of(transaction: Transaction, connection: Connection, marks: Sequence[Watermark]) -> TableWorld:
-    graph = load_graph(transaction, connection)
-    fresh = details_while_well(transaction, connection.ref, FRESHNESS) if graph.parents else {}
-    quiet = {ref.table_name: datetime.fromisoformat(seen["newest"]) for ref, seen in fresh.items() if "newest" in seen}
-    return TableWorld(connection.name, graph, marks, quiet)
-
-
-def lineage_gaps(transaction: Transaction, connection: Connection) -> list[str]:
-    gaps = [f"Lineage may be out of date. {error}" for error in source_errors(transaction, connection)]
-    if unparsed := unparsed_count(transaction, connection):
-        gaps.append(
-            f"The lineage of {connection.name} lacks {counted(unparsed, 'statement')} that could not be parsed."
-        )
-    return gaps
+def most_trusted(signals: Iterable[Signal]) -> list[Signal]:
+    return sorted(signals, key=lambda signal: (signal.trust, signal.occurred_at), reverse=True)[:MOST_POSTED]

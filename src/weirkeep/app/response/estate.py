@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from weirkeep.app.project import Project
-from weirkeep.app.response.dossiers import lineage_gaps
+from weirkeep.app.response.connection_dossiers import lineage_gaps
 from weirkeep.app.response.pipeline import update_incidents
 from weirkeep.app.response.scopes import has_connectors
 from weirkeep.app.status import latest_findings

@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Protocol
 
 from weirkeep.app.project import Project
+from weirkeep.app.response.dossiers import Dossiers
 from weirkeep.core.actors import Actor
 from weirkeep.core.policy_settings import MaintenanceWindow
-from weirkeep.core.records import Json, Signal
+from weirkeep.core.records import Json
 from weirkeep.core.refs import Ref
 from weirkeep.monitoring.response.dossier import Dossier
 from weirkeep.runtime.assessments import Assessment
@@ -45,12 +46,6 @@ class Setting(Protocol):
 
     def describe(self, incident: Incident) -> None:
         """Gives it its title, what it affects, and its owners."""
-
-
-class Dossiers(Protocol):
-    def posted_about(self, incident: Incident) -> list[Signal]: ...
-
-    def dossier(self, incident: Incident) -> Dossier: ...
 
 
 @dataclass(frozen=True)
