@@ -9,6 +9,7 @@ from weirkeep.store.tables import incidents, leases, run_requests
 from weirkeep.store.tables.chat import chat_turns, journal_entries
 from weirkeep.store.tables.executions import executions
 from weirkeep.store.tables.outputs import output_files, output_writes
+from weirkeep.store.tables.runs import RETENTION
 
 EXECUTION = named("exec_", executions.c.id)
 # A lease's fence starts again once it is removed, so this is longer than any holder can have stalled.
@@ -32,7 +33,7 @@ def prune_executions(sweep: Sweep) -> None:
 
 def prune_leases(sweep: Sweep) -> None:
     """Each execution, and each run on a worker, leaves one."""
-    sweep.remove(leases, leases.c.expires_at < sweep.ago(_LEASE_DAYS))
+    sweep.remove(leases, leases.c.expires_at < sweep.ago(_LEASE_DAYS), but=[RETENTION])
 
 
 def prune_run_requests(sweep: Sweep) -> None:

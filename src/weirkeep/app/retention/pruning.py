@@ -13,9 +13,8 @@ from weirkeep.core.refs import WHOLE_PROJECT
 from weirkeep.core.wording import counted
 from weirkeep.store.database import upsert
 from weirkeep.store.leases import hold_lease
-from weirkeep.store.tables.runs import chores
+from weirkeep.store.tables.runs import RETENTION, chores
 
-_CHORE = "retention"
 # A little under a day, so that a daily cron job that starts a moment early does not wait for another.
 _EVERY = timedelta(hours=23, minutes=30)
 
@@ -30,10 +29,10 @@ def prune_if_due(project: Project, actor: Actor) -> None:
     """The settings decide what goes, so any actor's work may set it off. That work does not fail if this does."""
     try:
         with project.store.read() as transaction:
-            last = transaction.scalar(sa.select(chores.c.begun_at).filter_by(name=_CHORE))
+            last = transaction.scalar(sa.select(chores.c.begun_at).filter_by(name=RETENTION))
         if last is None:
             with project.store.write() as transaction:
-                upsert(transaction, chores, [{"name": _CHORE, "begun_at": project.clock()}])
+                upsert(transaction, chores, [{"name": RETENTION, "begun_at": project.clock()}])
         elif abs(project.clock() - last) >= _EVERY:
             _prune(project, actor, wait_seconds=0)
     except WeirkeepError as error:
@@ -45,10 +44,10 @@ def _prune(project: Project, actor: Actor, wait_seconds: float) -> dict[str, int
     from weirkeep.app.retention.decisions import RULES
     from weirkeep.app.retention.sweep import Sweep
 
-    with hold_lease(project.store, project.clock, _CHORE, wait_seconds) as lease:
+    with hold_lease(project.store, project.clock, RETENTION, wait_seconds) as lease:
         sweep = Sweep(project, actor, project.clock(), project.store.read, lease.write)
         with lease.write() as transaction:
-            upsert(transaction, chores, [{"name": _CHORE, "begun_at": sweep.now}])
+            upsert(transaction, chores, [{"name": RETENTION, "begun_at": sweep.now}])
         for rule in RULES:
             rule(sweep)
         if total := sweep.removed.total():
