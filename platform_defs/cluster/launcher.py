@@ -51,7 +51,7 @@ class WorkerLauncher(CeleryRunLauncher):
         if run is None or run.is_finished:
             return False
         if run.job_name in LOCAL_JOBS:
-            return bool(self._local.terminate(run_id))
+            return bool(self._local.terminate(run_id))  # type: ignore[no-untyped-call]
         self._instance.report_run_canceling(run)
         return True
 

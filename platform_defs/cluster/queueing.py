@@ -35,7 +35,7 @@ def broker() -> str:
 
 
 def celery_app() -> Celery:
-    return make_app({"broker": broker(), "config_source": CONFIG})
+    return make_app({"broker": broker(), "config_source": CONFIG})  # type: ignore[no-untyped-call]
 
 
 def total_slots(project: Project) -> int:

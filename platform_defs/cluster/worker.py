@@ -32,7 +32,7 @@ def work(name: str, slots: int) -> int:
     project = Project.here()
     _format_logs(as_json=project.settings.logs.format == "json")
     app, roster = celery_app(), Roster(project)
-    create_execute_job_task(app, base=WatchedRun, shared=False)
+    create_execute_job_task(app, base=WatchedRun, shared=False)  # type: ignore[arg-type]
     app.task(name=PART_TASK)(take_part)
 
     def beat() -> None:

@@ -71,7 +71,8 @@ class Consultation:
     def ask(self, facts: Json, near: list[Recommendation], subject: Ref) -> Answer:
         """The audit log has each call."""
         project, settings = self.vetter.offers.project, self.vetter.offers.project.settings.model
-        facts = facts | {
+        facts = {
+            **facts,
             "draft": _shown(data_of(self.start.text)),
             "drafted_connectors": [_shown(_connector_data(each)) for each in self.start.connectors.values()],
             "near": _listed(near),
@@ -109,7 +110,7 @@ class Consultation:
 
     def _read(self, asked: Reading) -> _Json:
         offers = self.vetter.offers
-        names = list({"agent": offers.agents, "skill": offers.skills, "connector": offers.connectors}[asked.kind])
+        names = {"agent": [*offers.agents], "skill": [*offers.skills], "connector": [*offers.connectors]}[asked.kind]
         if asked.id not in names:
             cause = f"There is no {asked.kind} '{one_line(asked.id, 64)}' among the templates."
             raise NotFoundError(cause, did_you_mean(asked.id[:64], names))

@@ -95,7 +95,7 @@ class Templater:
     def is_used(self, text: str, found: Recommendation) -> bool:
         data = data_of(with_own_playbook(self.vetter.offers, text))
         if found.kind != "connector":
-            return found.id == value_at(data, (*BOOK, "id"))
+            return bool(found.id == value_at(data, (*BOOK, "id")))
         called = (each.arguments for each in self.palette.workflow(text_of(data), BOOK).steps)
         return any((each.get("connector"), each.get("endpoint")) == (found.id, found.endpoint) for each in called)
 
