@@ -1,12 +1,12 @@
 """Every connector as an external asset with a health check. As with tables, only changes are published."""
 
-import hashlib
 import json
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import dagster as dg
 
+from assets.cursors import read_cursor, write_cursor
 from assets.markdown import console_link, escaped, markdown_list
 from resources.project import ProjectResource
 from weirkeep.app.links import Links, console_path
@@ -14,6 +14,7 @@ from weirkeep.app.project import Project
 from weirkeep.app.response.scopes import has_connectors
 from weirkeep.core.actors import DAGSTER
 from weirkeep.core.dagster_keys import key_path
+from weirkeep.core.hashing import hash_of
 from weirkeep.core.refs import Ref, RefKind
 
 if TYPE_CHECKING:
@@ -67,7 +68,7 @@ def connector_checks(specs: Sequence[dg.AssetSpec]) -> list[dg.AssetChecksDefini
 def specs_digest(specs: Sequence[dg.AssetSpec]) -> str:
     """Empty without connectors."""
     shown = [(spec.key.path, spec.description, sorted(spec.kinds), dict(spec.metadata)) for spec in specs]
-    return hashlib.sha256(ascii(shown).encode()).hexdigest()[:16] if specs else ""
+    return hash_of(shown, 16) if specs else ""
 
 
 def unpublished_health(instance: dg.DagsterInstance, project: Project) -> list[str]:
@@ -81,7 +82,7 @@ def publish_health(context: dg.AssetExecutionContext, project: Project) -> list[
         if published.get(health.id) != _gist(health):
             context.log_event(dg.AssetCheckEvaluation(_key(health.id), CHECK, **_result(health)))
     cursor = json.dumps({health.id: _gist(health) for health in found})
-    context.instance.daemon_cursor_storage.set_cursor_values({_CURSOR: cursor})
+    write_cursor(context.instance, _CURSOR, cursor)
     return found
 
 
@@ -109,8 +110,8 @@ def _key(name: str) -> dg.AssetKey:
 
 
 def _gist(health: "ConnectorHealth") -> str:
-    return hashlib.sha256(ascii((health.status, health.message, health.overrides)).encode()).hexdigest()[:12]
+    return hash_of((health.status, health.message, health.overrides), 12)
 
 
 def _published(instance: dg.DagsterInstance) -> dict[str, str]:
-    return dict(json.loads(instance.daemon_cursor_storage.get_cursor_values({_CURSOR}).get(_CURSOR, "{}")))
+    return dict(json.loads(read_cursor(instance, _CURSOR, "{}")))

@@ -1,18 +1,19 @@
 """The verdicts on many tables as one asset check, which passes only if none fails and none went unchecked."""
 
-import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any
 
 import dagster as dg
 
+from assets.cursors import write_cursor
 from assets.keys import check_key
 from assets.markdown import escaped, markdown_list
 from weirkeep.app.asset_keys import KeyMapping
 from weirkeep.app.project import Project
 from weirkeep.app.status import last_verdicts
 from weirkeep.catalog.connections import Connection
+from weirkeep.core.hashing import hash_of
 from weirkeep.core.records import Finding, Severity, Status
 from weirkeep.core.refs import Ref, RefKind, TableName
 from weirkeep.core.wording import counted, listed
@@ -46,7 +47,7 @@ def publish_groups(
 
 
 def note_published(instance: dg.DagsterInstance, key: dg.AssetCheckKey, alike: Sequence[Finding]) -> None:
-    instance.daemon_cursor_storage.set_cursor_values({_cursor_key(key): _gist(alike)})
+    write_cursor(instance, _cursor_key(key), _gist(alike))
 
 
 def is_judged(alike: Sequence[Finding]) -> bool:
@@ -91,4 +92,4 @@ def _cursor_key(key: dg.AssetCheckKey) -> str:
 
 def _gist(alike: Sequence[Finding]) -> str:
     verdicts = [(each.subject.path, each.type, each.status.value, str(each.severity)) for each in alike]
-    return hashlib.sha256(ascii(verdicts).encode()).hexdigest()[:12]
+    return hash_of(verdicts, 12)

@@ -10,6 +10,7 @@ from typing import Any
 
 import dagster as dg
 
+from assets.cursors import read_cursor, write_cursor
 from assets.group_checks import publish_groups
 from assets.keys import check_key, table_key
 from assets.markdown import escaped, markdown_list
@@ -76,9 +77,8 @@ def publish_changes(context: dg.AssetExecutionContext, project: Project, connect
         ).items():
             context.log_event(dg.AssetObservation(table, metadata=metadata))
         groups = publish_groups(context, project, connection, mapping) if are_groups_behind else 0
-        # One at a time, since on SQLite Dagster drops a new key that comes beside one that it has.
         for of, value in ((published, position), (_MAPPED, shown)):
-            context.instance.daemon_cursor_storage.set_cursor_values({_cursor_key(connection, of): value})
+            write_cursor(context.instance, _cursor_key(connection, of), value)
     return len(checks) + groups
 
 
@@ -161,5 +161,4 @@ def _cursor_key(connection: Connection, of: str) -> str:
 
 
 def _cursor(instance: dg.DagsterInstance, connection: Connection, of: str) -> str:
-    key = _cursor_key(connection, of)
-    return instance.daemon_cursor_storage.get_cursor_values({key}).get(key, "")
+    return read_cursor(instance, _cursor_key(connection, of))

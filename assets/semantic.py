@@ -1,16 +1,17 @@
 """warehouse_schemas → semantic_layer_entries."""
 
-import hashlib
 from collections.abc import Iterator
 
 import dagster as dg
 
+from assets.cursors import write_cursor
 from assets.discovery import warehouse_schemas
 from assets.markdown import markdown_list
 from resources.project import ProjectResource
 from weirkeep.app.project import Project
 from weirkeep.app.semantic.watching import entries_stamp
 from weirkeep.core.actors import DAGSTER
+from weirkeep.core.hashing import hash_of
 
 LOADED_ENTRIES_CURSOR = "weirkeep/loaded_entries"
 _SOUND = dg.AssetCheckSpec(
@@ -20,7 +21,7 @@ _SOUND = dg.AssetCheckSpec(
 
 def entries_version(project: Project) -> str:
     """Empty for a project that has no entries."""
-    return hashlib.sha256(ascii(stamp).encode()).hexdigest() if (stamp := entries_stamp(project)) else ""
+    return hash_of(stamp) if (stamp := entries_stamp(project)) else ""
 
 
 @dg.asset(group_name="semantic", kinds={"yaml"}, deps=[warehouse_schemas], check_specs=[_SOUND])
@@ -37,7 +38,7 @@ def semantic_layer_entries(
         # Taken first, so that a change during the run brings about another.
         version = entries_version(opened)
         done = refresh_entries(opened, DAGSTER)
-    context.instance.daemon_cursor_storage.set_cursor_values({LOADED_ENTRIES_CURSOR: version})
+    write_cursor(context.instance, LOADED_ENTRIES_CURSOR, version)
     layer, indexed = done.layer, done.indexed
     if indexed.note:
         context.log.warning("%s", indexed.note)

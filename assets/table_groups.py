@@ -1,6 +1,5 @@
 """A schema, or a whole connection, as one external asset, where there are too many tables for one each."""
 
-import hashlib
 from collections.abc import Iterator, Sequence
 
 import dagster as dg
@@ -15,6 +14,7 @@ from weirkeep.app.grain import Grain
 from weirkeep.app.inventory import TableGroup
 from weirkeep.core.actors import DAGSTER
 from weirkeep.core.dagster_keys import key_path, slug
+from weirkeep.core.hashing import hash_of
 
 
 def group_spec(group: TableGroup) -> dg.AssetSpec:
@@ -32,7 +32,7 @@ def group_spec(group: TableGroup) -> dg.AssetSpec:
 
 def groups_digest(groups: Sequence[TableGroup]) -> str:
     """Empty without groups."""
-    return hashlib.sha256(ascii(groups).encode()).hexdigest()[:16] if groups else ""
+    return hash_of(groups, 16) if groups else ""
 
 
 def group_checks(number: int, group: TableGroup) -> dg.AssetChecksDefinition:

@@ -7,6 +7,7 @@ import dagster as dg
 
 from assets.connector_health import connector_findings, connector_incidents, connector_signals
 from assets.connectors import connector_specs, specs_digest
+from assets.cursors import write_cursor
 from assets.discovery import classifications, monitored_tables, warehouse_schemas
 from assets.history import metric_history
 from assets.knowledge import knowledge_graph
@@ -71,7 +72,7 @@ def reload_tables(context: dg.OpExecutionContext, project: ProjectResource, webs
         # Taken first, so that a table enrolled during the reload brings about another.
         loaded = catalog_digest(opened)
     webserver.reload(TABLE_LOCATION, opened.settings.dagster.url)
-    context.instance.daemon_cursor_storage.set_cursor_values({LOADED_TABLES_CURSOR: loaded})
+    write_cursor(context.instance, LOADED_TABLES_CURSOR, loaded)
 
 
 @dg.job(description="Show new tables and connectors and their checks, without a restart.")

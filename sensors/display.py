@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import dagster as dg
 
+from assets.cursors import read_cursor
 from assets.materializations import mapped_tables
 from assets.publication import has_unpublished, unpublished_tables
 from assets.tables import fingerprint
@@ -45,7 +46,6 @@ def changed_enrolment(context: dg.SensorEvaluationContext, project: ProjectResou
     """Reloads the tables' code location when tables, connectors or their checks have come or gone."""
     with project.open() as opened:
         current = jobs.catalog_digest(opened)
-    cursors = context.instance.daemon_cursor_storage.get_cursor_values({jobs.LOADED_TABLES_CURSOR})
-    loaded = cursors.get(jobs.LOADED_TABLES_CURSOR, fingerprint([]))
+    loaded = read_cursor(context.instance, jobs.LOADED_TABLES_CURSOR, fingerprint([]))
     if loaded != current and not is_under_way(context.instance, jobs.reload_table_catalog.name):
         yield dg.RunRequest(run_key("tables", (loaded, current)))

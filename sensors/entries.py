@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import dagster as dg
 
+from assets.cursors import read_cursor
 from assets.semantic import LOADED_ENTRIES_CURSOR, entries_version
 from platform_defs import jobs
 from resources.project import ProjectResource
@@ -15,7 +16,6 @@ def changed_entries(context: dg.SensorEvaluationContext, project: ProjectResourc
     """Checks and indexes the entries again when a file in `semantic/` or a warehouse's schema has changed."""
     with project.open() as opened:
         current = entries_version(opened)
-    cursors = context.instance.daemon_cursor_storage.get_cursor_values({LOADED_ENTRIES_CURSOR})
-    loaded = cursors.get(LOADED_ENTRIES_CURSOR, "")
+    loaded = read_cursor(context.instance, LOADED_ENTRIES_CURSOR)
     if loaded != current and not is_under_way(context.instance, jobs.load_entries.name):
         yield dg.RunRequest(run_key("entries", (loaded, current)))

@@ -1,6 +1,5 @@
 """What the sensors share: asking once for a piece of work, and again if that came to nothing."""
 
-import hashlib
 import time
 from datetime import UTC, datetime, timedelta
 
@@ -10,6 +9,7 @@ from assets.partitions import BY_CONNECTION
 from platform_defs.jobs import CONNECTION_TAG
 from weirkeep.app.project import Project
 from weirkeep.catalog.connections import Connection
+from weirkeep.core.hashing import hash_of
 
 RUNNING = dg.DefaultSensorStatus.RUNNING
 UNFINISHED = [
@@ -26,8 +26,7 @@ MOST_TRIES = 5
 
 def run_key(subject: str, work: object, retry_after: timedelta = timedelta(minutes=2)) -> str:
     """A failed run spends its key, so the key also changes with time."""
-    digest = hashlib.sha256(ascii(work).encode()).hexdigest()[:12]
-    return f"{subject}:{digest}:{time.time() // retry_after.total_seconds():.0f}"
+    return f"{subject}:{hash_of(work, 12)}:{time.time() // retry_after.total_seconds():.0f}"
 
 
 def is_under_way(

@@ -1,6 +1,5 @@
 """Accept a schema change as the new baseline."""
 
-import hashlib
 from collections.abc import Sequence
 
 from weirkeep.app.enrolment import follow_report, look_again
@@ -9,6 +8,7 @@ from weirkeep.app.scanning import scan_under_lease, select_monitors
 from weirkeep.catalog.snapshot import save_catalog
 from weirkeep.core.actors import Access, Actor, require
 from weirkeep.core.errors import ConflictError
+from weirkeep.core.hashing import hash_of
 from weirkeep.core.refs import Ref, TableName
 from weirkeep.core.wording import listed
 from weirkeep.discovery.proposals import save_report
@@ -17,7 +17,7 @@ from weirkeep.monitoring.sentinels.schema import Change, compare_columns
 
 
 def digest_of(descriptions: Sequence[str]) -> str:
-    return hashlib.sha256(ascii(sorted(descriptions)).encode()).hexdigest()[:16]
+    return hash_of(sorted(descriptions), 16)
 
 
 def accept_schemas(

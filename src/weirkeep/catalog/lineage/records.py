@@ -1,11 +1,11 @@
 """A warehouse's lineage, in the catalog's own spelling."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
+from weirkeep.core.hashing import hash_of
 from weirkeep.core.refs import TableName
 
 # Stands for every column of a table whose columns are not known.
@@ -77,4 +77,4 @@ class Traced:
 
 
 def digest(*parts: object) -> str:
-    return hashlib.sha256(ascii(parts).encode()).hexdigest()[:24]
+    return hash_of(parts, 24)

@@ -1,9 +1,9 @@
 """All that is known about one incident, gathered for the agents that reason about it."""
 
-import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from weirkeep.core.hashing import hash_of
 from weirkeep.core.records import Finding, Signal
 from weirkeep.core.refs import TableName
 from weirkeep.monitoring.response.problems import faults_at_root
@@ -60,7 +60,7 @@ def basis_of(incident: Incident, posted: Sequence[Signal]) -> str:
         [(m.evidence, m.unverified) for m in incident.active],
         [s.id for s in posted],
     )
-    return hashlib.sha256(ascii(facts).encode()).hexdigest()[:16]
+    return hash_of(facts, 16)
 
 
 def quoted(signal: Signal) -> str:

@@ -1,6 +1,5 @@
 """Keeps a large layer on disk, since reading a thousand entries takes longer than all else that a command does."""
 
-import hashlib
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -8,6 +7,7 @@ from pathlib import Path
 from pydantic import BaseModel, ValidationError
 
 from weirkeep.core.errors import InvalidInputError
+from weirkeep.core.hashing import hash_of
 from weirkeep.core.refs import Ref, TableName
 from weirkeep.files.document import Origin, Problem
 from weirkeep.files.folders import file_stamp
@@ -33,7 +33,7 @@ class _Saved(BaseModel, defer_build=True):
 def load_or_restore(folder: Path, sources: Mapping[str, Source], stamp: object, copy: Path) -> Layer:
     """`stamp` changes with the files and the sources. A copy that cannot be read or written is done without."""
     # Another release may read the same files in another way.
-    heading = hashlib.sha256(ascii((stamp, file_stamp(Path(__file__)))).encode()).hexdigest().encode() + b"\n"
+    heading = hash_of((stamp, file_stamp(Path(__file__)))).encode() + b"\n"
     with suppress(OSError, ValidationError, KeyError), copy.open("rb") as file:
         if file.readline(len(heading)) == heading:
             return _restored(_Saved.model_validate_json(file.read()), sources)

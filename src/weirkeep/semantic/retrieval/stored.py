@@ -1,12 +1,12 @@
 """Embeddings in the state database, by content, so that each text is embedded once."""
 
-import hashlib
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 import sqlalchemy as sa
 
 from weirkeep.core.batching import batched
+from weirkeep.core.hashing import hash_of
 from weirkeep.llm.embeddings import Embedder, Vectors
 from weirkeep.store.database import Store, dialect_insert
 from weirkeep.store.tables.embeddings import embedded_texts
@@ -62,4 +62,4 @@ class StoredVectors:
         return made
 
     def _digest(self, text: str) -> str:
-        return hashlib.sha256(ascii((self._model, text)).encode()).hexdigest()[:32]
+        return hash_of((self._model, text), 32)
