@@ -122,12 +122,12 @@ def _manifest(path: Path, archive: ZipFile) -> Manifest:
         raise refusal(path, "its members are not those that its manifest lists")
     if STATE not in sizes:
         raise refusal(path, "it has no state")
-    if stray := next((name for name in sizes if not _has_a_place(name)), None):
+    if stray := next((name for name in sizes if not has_a_place(name)), None):
         raise refusal(path, f"'{one_line(stray, 80)}' has no place in a project")
     return manifest
 
 
-def _has_a_place(name: str) -> bool:
+def has_a_place(name: str) -> bool:
     """Nothing hidden has, since it could be a hook of git's or a file of the state's."""
     first, *rest = name.split("/")
     if not (rest and is_safe_path(name)) or any(part.startswith(".") for part in rest):

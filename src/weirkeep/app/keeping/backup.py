@@ -18,7 +18,7 @@ from pydantic import BaseModel
 
 from weirkeep.agents.outputs.workspace_file import reading
 from weirkeep.app.keeping import archive as layout
-from weirkeep.app.keeping.archive import SHELVES, Manifest, Member, add_member, is_safe_path, new_archive, unpack
+from weirkeep.app.keeping.archive import SHELVES, Manifest, Member, add_member, has_a_place, new_archive, unpack
 from weirkeep.app.keeping.scratch import scratch_folder
 from weirkeep.app.outputs.places import WORKSPACE, all_workspaces
 from weirkeep.app.outputs.shelves import Place
@@ -109,7 +109,7 @@ def _files(
         if not path.exists() and not path.is_symlink():
             continue
         is_a_link_out = name.startswith(layout.STORAGE) and path.is_symlink()
-        if is_a_link_out or not (is_safe_path(name) and path.is_file()):
+        if is_a_link_out or not (has_a_place(name) and path.is_file()):
             left_out.append(str(path).encode(errors="replace").decode())
             continue
         stamp = file_stamp(path)
