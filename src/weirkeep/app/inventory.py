@@ -15,10 +15,11 @@ from weirkeep.catalog.lineage import stored
 from weirkeep.catalog.lineage.annotations import declared_owners
 from weirkeep.catalog.lineage.columns import load_columns
 from weirkeep.catalog.lineage.condensed import TableColumn, column_parents_among, parents_among
-from weirkeep.catalog.lineage.graph import TableGraph, reachable
+from weirkeep.catalog.lineage.graph import TableGraph
 from weirkeep.catalog.snapshot import load_catalog
 from weirkeep.core.actors import Access, Actor, require
 from weirkeep.core.refs import Ref, TableName
+from weirkeep.core.walking import reachable
 from weirkeep.monitoring.columns import check_names
 from weirkeep.monitoring.monitor import Monitor, awaiting_history, one_of_each
 from weirkeep.store.database import Transaction

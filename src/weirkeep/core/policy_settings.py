@@ -3,12 +3,12 @@
 import re
 from datetime import UTC, datetime, time, timedelta
 from typing import Annotated, Literal, Self, get_args
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+from zoneinfo import ZoneInfo
 
-from pydantic import AfterValidator, Field, field_validator, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from weirkeep.core.declarations import Names
-from weirkeep.core.sections import Minutes, Section
+from weirkeep.core.sections import Minutes, Section, Zone
 
 AgentName = Literal["correlation", "diagnosis", "assessment", "health", "recovery"]
 ProposalKind = Literal[
@@ -72,20 +72,12 @@ class MaintenanceWindow(Section):
     connection: str | None = None
     tables: Names | None = None
     connectors: Names | None = None
-    timezone: str = "UTC"
+    timezone: Zone = "UTC"
     start: datetime | None = None
     end: datetime | None = None
     days: tuple[Weekday, ...] = get_args(Weekday)
     at: str | None = Field(None, pattern=r"^([01]?\d|2[0-3]):[0-5]\d$")
     minutes: int | None = Field(None, gt=0, le=7 * 1440)
-
-    @field_validator("timezone")
-    @classmethod
-    def _is_a_zone(cls, name: str) -> str:
-        try:
-            return ZoneInfo(name).key
-        except (ZoneInfoNotFoundError, ValueError, OSError):
-            raise ValueError("use the name of a time zone, such as Europe/Berlin") from None
 
     @model_validator(mode="after")
     def _is_one_kind(self) -> Self:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from sqlglot import exp
 
 from weirkeep.core.errors import InvalidInputError, did_you_mean
+from weirkeep.core.walking import reachable
 from weirkeep.core.wording import listed
 from weirkeep.semantic.compiler.conditions import measures_in_filter, read_condition
 from weirkeep.semantic.compiler.fragments import columns_in, expression
@@ -35,11 +36,7 @@ def inputs_of(entry: MeasureEntry) -> tuple[str, ...]:
 
 def tables_of(layer: Layer, name: str) -> set[str]:
     """The names of the table entries that a measure aggregates, through any number of other measures."""
-    seen, pending = {name}, [name]
-    while pending:
-        if measure := layer.measures.get(pending.pop()):
-            pending += [each for each in inputs_of(measure.entry) if each not in seen]
-            seen.update(pending)
+    seen = reachable([name], lambda each: inputs_of(layer.measures[each].entry) if each in layer.measures else ())
     return {table for each in seen if each in layer.measures and (table := layer.measures[each].entry.table)}
 
 

@@ -2,7 +2,6 @@
 
 import json
 import sqlite3
-import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
@@ -15,6 +14,7 @@ from weirkeep.core.errors import InvalidInputError, UnavailableError
 from weirkeep.core.paging import Window
 from weirkeep.store import versions
 from weirkeep.store.interruptions import OutageError
+from weirkeep.store.journal_mode import set_journal_mode
 
 Transaction = sa.Connection
 _BUSY_SECONDS = 60
@@ -102,22 +102,10 @@ class Store:
             if versions.is_current(transaction, self.location):
                 return
         if self._engine.name == "sqlite":
-            self._use_write_ahead_log()
+            with self._explained(), self._engine.connect() as connection:
+                set_journal_mode(connection.exec_driver_sql, "WAL", _BUSY_SECONDS)
         with self.write() as transaction:
             versions.upgrade(transaction, self.location)
-
-    def _use_write_ahead_log(self) -> None:
-        """The switch ignores the busy timeout, so two first commands that meet here have to retry."""
-        deadline = time.monotonic() + _BUSY_SECONDS
-        with self._explained(), self._engine.connect() as connection:
-            while True:
-                try:
-                    connection.exec_driver_sql("PRAGMA journal_mode = WAL")
-                    return
-                except sa.exc.OperationalError as error:
-                    if "locked" not in str(error.orig) or time.monotonic() > deadline:
-                        raise
-                time.sleep(0.05)
 
 
 def _is_outage(error: sa.exc.DBAPIError) -> bool:

@@ -2,7 +2,6 @@
 
 import json
 import sqlite3
-import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -12,6 +11,7 @@ from weirkeep.agents.outputs.column_types import Kind
 from weirkeep.agents.outputs.table_layout import Column
 from weirkeep.agents.outputs.table_options import OWN_TABLES
 from weirkeep.core.errors import UnavailableError
+from weirkeep.store.journal_mode import set_journal_mode
 
 Database = sqlite3.Connection
 TABLES, WRITES = f"{OWN_TABLES}_tables", f"{OWN_TABLES}_writes"
@@ -45,7 +45,9 @@ def writing(path: Path, *, keep: bool = True) -> Iterator[Database]:
             path.parent.mkdir(parents=True, exist_ok=True)
         location = path if keep or path.exists() else ":memory:"
         with closing(sqlite3.connect(location, timeout=_BUSY_SECONDS, isolation_level=None)) as database:
-            _choose_journal(database, is_shared=(path.parents[1] / SHARED_MARK).exists())
+            # With a write-ahead log readers never wait, but it needs memory that machines cannot share.
+            is_shared = (path.parents[1] / SHARED_MARK).exists()
+            set_journal_mode(database.execute, "DELETE" if is_shared else "WAL", _BUSY_SECONDS)
             database.execute("BEGIN IMMEDIATE")
             for definition in _OWN:
                 database.execute(f"CREATE TABLE IF NOT EXISTS {definition}")
@@ -85,20 +87,6 @@ def bytes_used(database: Database) -> int:
         int(database.execute(f"PRAGMA {name}").fetchone()[0]) for name in ("page_count", "freelist_count", "page_size")
     )
     return (pages - free) * size
-
-
-def _choose_journal(database: Database, *, is_shared: bool) -> None:
-    """With a write-ahead log readers never wait, but it needs memory that machines cannot share."""
-    # The switch ignores the busy timeout, so two first writers have to retry.
-    deadline = time.monotonic() + _BUSY_SECONDS
-    while True:
-        try:
-            database.execute(f"PRAGMA journal_mode = {'DELETE' if is_shared else 'WAL'}")
-            return
-        except sqlite3.OperationalError as error:
-            if "locked" not in str(error) or time.monotonic() > deadline:
-                raise
-        time.sleep(0.05)
 
 
 @contextmanager

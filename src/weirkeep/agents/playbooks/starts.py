@@ -3,24 +3,17 @@
 from datetime import UTC, datetime, time
 from itertools import islice
 from typing import Annotated, Any, Literal
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+from zoneinfo import ZoneInfo
 
 from cronsim import CronSim, CronSimError
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from weirkeep.core.declarations import Names
 from weirkeep.core.errors import InvalidInputError
-from weirkeep.core.sections import Section
+from weirkeep.core.sections import Section, Zone
 from weirkeep.core.typed import parse_minutes
 
 _SHORTHANDS = {"@hourly": "0 * * * *", "@daily": "0 0 * * *", "@weekly": "0 0 * * 0", "@monthly": "0 0 1 * *"}
-
-
-def _zone(name: str) -> str:
-    try:
-        return ZoneInfo(name).key
-    except (ZoneInfoNotFoundError, ValueError, OSError):
-        raise ValueError("use the name of a time zone, such as Europe/Berlin") from None
 
 
 def _cron(text: str) -> str:
@@ -44,7 +37,6 @@ def _minutes(given: Any) -> int:
     return found
 
 
-Zone = Annotated[str, AfterValidator(_zone)]
 Length = Annotated[int, BeforeValidator(_minutes, json_schema_input_type=int | str)]
 _Clock = Annotated[str, Field(pattern=r"^(([01]?\d|2[0-3]):[0-5]\d|24:00)$")]
 

@@ -5,11 +5,11 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, ConfigDict, Field
 
 from weirkeep.agents.playbooks.inputs import Input, Name
-from weirkeep.agents.playbooks.starts import IncidentTrigger, Length, Monitor, Schedule, Zone
+from weirkeep.agents.playbooks.starts import IncidentTrigger, Length, Monitor, Schedule
 from weirkeep.agents.references import whole_reference
 from weirkeep.connectors.definition.values import Id
 from weirkeep.core import limits
-from weirkeep.core.sections import Seconds, Section
+from weirkeep.core.sections import Seconds, Section, Zone
 
 Mode = Literal["deterministic", "llm_augmented", "hybrid"]
 RunContext = Literal["interactive", "background", "scheduled", "monitor"]

@@ -3,9 +3,10 @@
 from collections.abc import Collection, Iterable, Mapping
 
 from weirkeep.catalog.lineage.columns import ColumnGraph
-from weirkeep.catalog.lineage.graph import TableGraph, reachable
+from weirkeep.catalog.lineage.graph import TableGraph
 from weirkeep.catalog.lineage.records import EVERY_COLUMN
 from weirkeep.core.refs import TableName
+from weirkeep.core.walking import reachable
 
 TableColumn = tuple[TableName, str]
 

@@ -1,16 +1,16 @@
 """Which tables feed which. Every scan imports this, so it loads no parser and no graph library."""
 
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Self, TypeVar
+from typing import Self
 
 from weirkeep.catalog.connections import Connection
 from weirkeep.catalog.lineage import stored
 from weirkeep.catalog.lineage.records import TableEdge
 from weirkeep.core.refs import TableName
+from weirkeep.core.walking import reachable
 from weirkeep.store.database import Transaction
 
-Node = TypeVar("Node", bound=Hashable)
 # A table's neighbours, each with the confidence of its surest edge. A table without any has no entry.
 Neighbours = Mapping[TableName, Mapping[TableName, float]]
 
@@ -46,14 +46,3 @@ class TableGraph:
 
 def load_graph(transaction: Transaction, connection: Connection) -> TableGraph:
     return TableGraph.of_scripts(stored.table_edges(transaction, connection))
-
-
-def reachable(starts: Iterable[Node], neighbours: Callable[[Node], Iterable[Node]]) -> set[Node]:
-    """With the starts themselves."""
-    waiting = list(starts)
-    found = set(waiting)
-    while waiting:
-        new = set(neighbours(waiting.pop())) - found
-        found |= new
-        waiting += new
-    return found

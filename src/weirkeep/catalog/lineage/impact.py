@@ -6,8 +6,9 @@ from weirkeep.catalog.connections import Connection
 from weirkeep.catalog.lineage import stored
 from weirkeep.catalog.lineage.annotations import Exposure, exposures_of
 from weirkeep.catalog.lineage.columns import ColumnGraph, load_columns
-from weirkeep.catalog.lineage.graph import TableGraph, reachable
+from weirkeep.catalog.lineage.graph import TableGraph
 from weirkeep.core.refs import TableName
+from weirkeep.core.walking import reachable
 from weirkeep.store.database import Transaction
 
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import timedelta
 
-from weirkeep.catalog.lineage.graph import reachable
 from weirkeep.core.refs import Ref
+from weirkeep.core.walking import reachable
 from weirkeep.core.wording import counted
 from weirkeep.runtime.incidents.problems import Link, Problem, World
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from weirkeep.catalog.lineage.graph import reachable
+from weirkeep.core.walking import reachable
 from weirkeep.semantic.logic.building import coalesce
 from weirkeep.semantic.logic.terms import NULL, ONE, PADDED, ZERO, Term, all_of, call, unless, unpadded
 from weirkeep.semantic.validation.dependencies import Closure, dependencies_of, equalities

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from weirkeep.catalog.lineage.graph import reachable
+from weirkeep.core.walking import reachable
 from weirkeep.semantic.logic.terms import Term, unpadded
 from weirkeep.semantic.validation.dependencies import Closure, equalities
 from weirkeep.semantic.validation.knowledge import Join

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from weirkeep.app.lineage_map import LineageMap
 from weirkeep.app.standing import Standing
-from weirkeep.catalog.lineage.graph import reachable
 from weirkeep.catalog.lineage.walks import Place
 from weirkeep.core.records import Status
 from weirkeep.core.refs import TableName
+from weirkeep.core.walking import reachable
 from weirkeep.runtime.findings import Verdict
 from weirkeep.web.console.layout import curve, lay_out
 

@@ -8,6 +8,7 @@ from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError
 
 from weirkeep.core import limits
 from weirkeep.core.errors import InvalidInputError
+from weirkeep.core.walking import reachable
 from weirkeep.files.json_file import read_json
 
 _REMAKE = "Run `dbt compile`, and give the manifest.json that it writes to target/."
@@ -139,18 +140,18 @@ class Manifest(_Part):
 
     def tables_read_by(self, reader: Dependent) -> list[Relation]:
         """Ephemeral models, metrics and functions are seen through."""
-        waiting, seen = list(reader.depends_on.nodes), set()
-        found: dict[str, Relation] = {}
-        while waiting:
-            if (key := waiting.pop()) in seen:
-                continue
-            seen.add(key)
-            node = self.nodes.get(key)
-            if table := node if node and node.is_table else self.sources.get(key):
-                found[key] = table
-            elif between := node or self.metrics.get(key) or self.semantic_models.get(key) or self.functions.get(key):
-                waiting += between.depends_on.nodes
-        return [found[key] for key in sorted(found)]
+        keys = sorted(reachable(reader.depends_on.nodes, self._seen_through))
+        return [table for key in keys if (table := self._table(key))]
+
+    def _table(self, key: str) -> Relation | None:
+        node = self.nodes.get(key)
+        return node if node and node.is_table else self.sources.get(key)
+
+    def _seen_through(self, key: str) -> Iterable[str]:
+        between = (
+            self.nodes.get(key) or self.metrics.get(key) or self.semantic_models.get(key) or self.functions.get(key)
+        )
+        return between.depends_on.nodes if between and not self._table(key) else ()
 
     def owners_of(self, table: Relation) -> list[str]:
         group = next((group for group in self.groups.values() if group.name == table.group), None)
