@@ -9,7 +9,7 @@ from assets.markdown import markdown_table
 from assets.partitions import BY_CONNECTION
 from resources.model import ModelResource
 from resources.project import ProjectResource
-from weirkeep.app import discovery, enrolment
+from weirkeep.app import discovery, reclassifying
 from weirkeep.core.actors import DAGSTER
 from weirkeep.core.errors import WeirkeepError
 from weirkeep.core.wording import duration
@@ -106,7 +106,7 @@ def monitored_tables(context: dg.AssetExecutionContext, project: ProjectResource
     columns. What a person has set is left alone.
     """
     with project.open() as opened:
-        monitors, changed = enrolment.adopt_classification(opened, DAGSTER, context.partition_key)
+        monitors, changed = reclassifying.adopt_classification(opened, DAGSTER, context.partition_key)
     rows = [
         (m.name, m.role, ", ".join(m.checks), duration(m.sla_minutes) if m.sla_minutes else "auto", m.timestamp_column)
         for m in monitors

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.watching import errors
-from weirkeep.app import connections, discovery, enrolment
+from weirkeep.app import connections, discovery, enrolment, reclassifying, table_settings
 from weirkeep.app.status import latest_findings, list_monitors
 from weirkeep.catalog.patterns import Scope
 from weirkeep.core.actors import COMMAND_LINE, Access, Actor
@@ -101,7 +101,7 @@ def test_the_scope_limits_discovery_but_never_drops_a_watched_table(shop, watche
 def test_a_persons_timestamp_outlives_rediscovery_until_it_is_taken_back(shop, watcher):
     def after_rediscovery():
         deltas(watcher)
-        enrolment.adopt_classification(watcher.project, COMMAND_LINE, "wh")
+        reclassifying.adopt_classification(watcher.project, COMMAND_LINE, "wh")
         monitor = watched(watcher)["raw.orders"]
         return monitor.timestamp_column, "freshness" in monitor.checks
 
@@ -110,7 +110,7 @@ def test_a_persons_timestamp_outlives_rediscovery_until_it_is_taken_back(shop, w
     assert after_rediscovery() == ("created_at", True)
     watcher.set("raw.orders", timestamp_column=None)
     assert after_rediscovery() == (None, False)
-    watcher.set("raw.orders", timestamp_column=enrolment.DISCOVERED)
+    watcher.set("raw.orders", timestamp_column=table_settings.DISCOVERED)
     assert after_rediscovery() == ("_loaded_at", True)
 
 

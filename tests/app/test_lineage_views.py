@@ -9,7 +9,7 @@ import pytest
 
 from tests.support.lineage import edges, impact, notices, parsed_by, read, refresh
 from tests.support.servers import eventually
-from weirkeep.app import discovery
+from weirkeep.app import catalog_reading
 from weirkeep.app.enrolment import unenroll
 from weirkeep.catalog.lineage.annotations import source_errors, unparsed_count
 from weirkeep.catalog.lineage.graph import load_graph
@@ -68,7 +68,7 @@ def test_a_refresh_reads_the_catalog_only_after_a_change(lab, watcher):
 
 
 def reads_catalog(watcher):
-    with patch.object(discovery, "whole_catalog", wraps=discovery.whole_catalog) as whole_catalog:
+    with patch.object(catalog_reading, "whole_catalog", wraps=catalog_reading.whole_catalog) as whole_catalog:
         refresh(watcher)
     return whole_catalog.called
 

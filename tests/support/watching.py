@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
-from weirkeep.app import connections, enrolment, learning, scanning
+from weirkeep.app import connections, enrolment, learning, scanning, table_settings
 from weirkeep.app.project import Project
 from weirkeep.catalog.patterns import Scope
 from weirkeep.core.actors import COMMAND_LINE
@@ -46,7 +46,7 @@ class Watcher:
         return self.enroll("*.*", **fields)
 
     def set(self, table, **fields):
-        return enrolment.configure(self.project, COMMAND_LINE, "wh", [table], fields)
+        return table_settings.configure(self.project, COMMAND_LINE, "wh", [table], fields)
 
     def backfill(self, days=90):
         return {done.table.table: done for done in learning.backfill(self.project, COMMAND_LINE, "wh", DayRange(days))}

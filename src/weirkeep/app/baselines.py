@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from weirkeep.app.enrolment import follow_report, look_again
 from weirkeep.app.project import Project
+from weirkeep.app.reclassifying import follow_report, look_again
 from weirkeep.app.scanning import scan_under_lease, select_monitors
 from weirkeep.catalog.snapshot import save_catalog
 from weirkeep.core.actors import Access, Actor, require

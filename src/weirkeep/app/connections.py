@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from weirkeep.app import discovery, lineage_refresh
+from weirkeep.app import catalog_reading, discovery, lineage_refresh
 from weirkeep.app.alerts import deliver_alerts
 from weirkeep.app.project import Project
 from weirkeep.app.response.closing import close_response
@@ -69,8 +69,8 @@ def connect(
         return discovery.discover(project, actor, name, use_model=use_model)
 
     with about_field("url", WeirkeepError), project.warehouse(address) as warehouse:
-        everything = discovery.whole_catalog(project, warehouse, ())
-        catalog = discovery.in_view(everything, scope, ())
+        everything = catalog_reading.whole_catalog(project, warehouse, ())
+        catalog = catalog_reading.in_view(everything, scope, ())
         lineage = lineage_refresh.first_lineage(project, name, warehouse, everything)
         graph = partial(lineage_refresh.graph_of, lineage)
         classification = discovery.classify(project, name, warehouse, catalog, timezone, graph, use_model=use_model)

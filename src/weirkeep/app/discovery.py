@@ -1,14 +1,15 @@
-"""Read a warehouse's catalog, classify its tables, and keep track of what is new."""
+"""Classify a warehouse's tables, and keep track of what is new."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
+from weirkeep.app.catalog_reading import in_view, read_catalog, watched_names, whole_catalog
 from weirkeep.app.lineage_refresh import refresh_lineage
 from weirkeep.app.project import Project
 from weirkeep.catalog.connections import Connection
 from weirkeep.catalog.lineage.graph import TableGraph, load_graph
-from weirkeep.catalog.patterns import Scope, select_tables
+from weirkeep.catalog.patterns import select_tables
 from weirkeep.catalog.snapshot import load_catalog, save_catalog
 from weirkeep.core.actors import Access, Actor, require
 from weirkeep.core.errors import NotFoundError
@@ -16,8 +17,6 @@ from weirkeep.core.refs import TableName
 from weirkeep.core.wording import counted, listed
 from weirkeep.discovery import proposals, rules
 from weirkeep.discovery.report import Classification, DiscoveryReport, TableDelta, TableProposal
-from weirkeep.monitoring.monitor import monitored_names
-from weirkeep.monitoring.probes.survey import refuse_blank_catalog
 from weirkeep.runtime.audit import Entry, record
 from weirkeep.store.database import Transaction
 from weirkeep.warehouse.base import Warehouse
@@ -153,22 +152,6 @@ def dismiss(project: Project, actor: Actor, name: str, patterns: Sequence[str]) 
     return names
 
 
-def read_catalog(project: Project, warehouse: Warehouse, scope: Scope, watched: Collection[TableName]) -> Catalog:
-    return in_view(whole_catalog(project, warehouse, watched), scope, watched)
-
-
-def whole_catalog(project: Project, warehouse: Warehouse, watched: Collection[TableName]) -> Catalog:
-    with project.reporter.progress("Reading the catalog"):
-        everything = warehouse.catalog()
-    refuse_blank_catalog(everything, watched)
-    return everything
-
-
-def in_view(everything: Catalog, scope: Scope, watched: Collection[TableName]) -> Catalog:
-    """A watched table stays in view whatever the scope says, or it would seem to have been dropped."""
-    return {name: table for name, table in everything.items() if name in watched or name in scope}
-
-
 def classify(
     project: Project,
     name: str,
@@ -187,11 +170,6 @@ def classify(
 
     with project.reporter.progress(f"Asking {project.settings.model.name}"):
         return ask_model(project, name, warehouse, catalog, timezone, graph, by_rules)
-
-
-def watched_names(project: Project, connection: Connection) -> set[TableName]:
-    with project.store.read() as transaction:
-        return monitored_names(transaction, connection)
 
 
 def _undiscovered(name: str) -> NotFoundError:

@@ -98,8 +98,8 @@ def gaps(project: Project, actor: Actor, name: str) -> Gaps:
 
 
 def _whole_catalog(project: Project, connection: Connection, warehouse: Warehouse) -> Catalog:
-    # Discovery's rules take longer to load than an unchanged lineage takes to check.
-    from weirkeep.app.discovery import watched_names, whole_catalog
+    # The probes take longer to load than an unchanged lineage takes to check.
+    from weirkeep.app.catalog_reading import watched_names, whole_catalog
 
     return whole_catalog(project, warehouse, watched_names(project, connection))
 

@@ -143,10 +143,10 @@ def remove(
     as_json: AsJson = False,
 ) -> None:
     """Forget a connection, its monitors and their history."""
-    from weirkeep.app import connections, discovery
+    from weirkeep.app import catalog_reading, connections
 
     with open_project() as project:
-        if not yes and (watched := discovery.watched_names(project, project.connection(name))):
+        if not yes and (watched := catalog_reading.watched_names(project, project.connection(name))):
             loss = f"Removing {name} forgets the baselines and history of {counted(len(watched), 'watched table')}."
             if not (sys.stdin.isatty() and typer.confirm(f"{loss} Go on?", err=True)):
                 raise InvalidInputError(loss, "Nothing was removed. Add --yes to go ahead.")

@@ -123,15 +123,15 @@ def set_tables(
     as_json: AsJson = False,
 ) -> None:
     """Change how tables are watched. A new timestamp or zone starts their load history afresh."""
-    from weirkeep.app import enrolment
+    from weirkeep.app import table_settings
 
     fields = watching_fields(checks, sla, every)
     if timestamp is not None:
-        fields["timestamp_column"] = enrolment.DISCOVERED if timestamp == AUTO else timestamp or None
+        fields["timestamp_column"] = table_settings.DISCOVERED if timestamp == AUTO else timestamp or None
     fields |= {"timezone": unless_auto(timezone)} if timezone else {}
     fields |= {"volume_basis": unless_auto(volume_by)} if volume_by else {}
     with open_project() as project:
-        done = enrolment.configure(project, person(), name, tables, fields)
+        done = table_settings.configure(project, person(), name, tables, fields)
     for warning in done.warnings:
         warn(warning)
     _show(done.monitors, as_json=as_json)

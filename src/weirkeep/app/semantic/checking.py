@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from pydantic import BaseModel, Field
 
-from weirkeep.app.discovery import read_catalog, watched_names
+from weirkeep.app.catalog_reading import read_catalog, watched_names
 from weirkeep.app.project import Project
 from weirkeep.app.semantic.layer import open_layer
 from weirkeep.app.semantic.statements import opened_for

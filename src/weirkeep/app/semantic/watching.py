@@ -28,7 +28,7 @@ def follow_schema(project: Project, connection: Connection, seen: Catalog, watch
     """Keeps the catalog that entries are held against as new as the last scan, and not only the last discovery."""
     if not has_entries(project):
         return
-    from weirkeep.app.discovery import in_view
+    from weirkeep.app.catalog_reading import in_view
 
     catalog = in_view(seen, connection.scope, watched)
     with project.store.read() as transaction:

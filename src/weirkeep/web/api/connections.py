@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from weirkeep.app import connections, discovery, enrolment
+from weirkeep.app import catalog_reading, connections, discovery, enrolment
 from weirkeep.app.apart import apart
 from weirkeep.app.documents.monitoring import (
     ConnectionJson,
@@ -91,7 +91,7 @@ def connect(caller: Administrator, new: NewConnection) -> DiscoveryReport:
 
 @router.get("/connections/{id}")
 def get_connection(caller: Viewer, connection: ConnectionInPath) -> ListedConnectionJson:
-    return listed_connection_json(connection, len(discovery.watched_names(caller.project, connection)))
+    return listed_connection_json(connection, len(catalog_reading.watched_names(caller.project, connection)))
 
 
 @router.patch("/connections/{id}")

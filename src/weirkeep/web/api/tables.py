@@ -7,7 +7,7 @@ from fastapi import Query, Response
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from weirkeep.app import enrolment, learning, runs, status
+from weirkeep.app import enrolment, learning, runs, status, table_settings
 from weirkeep.app.apart import apart
 from weirkeep.app.baselines import accept_schemas
 from weirkeep.app.documents import monitoring as documents
@@ -103,7 +103,7 @@ def unenroll(caller: Editor, connection: ConnectionInPath, chosen: TablePatterns
 def change_tables(caller: Editor, connection: ConnectionInPath, change: TableChange) -> list[documents.MonitorJson]:
     """Changes the fields that are given. A new timestamp or zone starts the load history afresh."""
     with about_field("tables"):
-        done = enrolment.configure(*caller, connection.name, change.tables, _fields(change))
+        done = table_settings.configure(*caller, connection.name, change.tables, _fields(change))
     return list(map(documents.monitor_json, done.monitors))
 
 
@@ -194,4 +194,6 @@ def _fields(body: Body) -> dict[str, Any]:
     fields = {name: value for name, value in body.given.items() if name not in ("tables", "all")}
     if "volume_by" in fields:
         fields["volume_basis"] = fields.pop("volume_by")
-    return fields | ({"timestamp_column": enrolment.DISCOVERED} if fields.get("timestamp_column") == "auto" else {})
+    return fields | (
+        {"timestamp_column": table_settings.DISCOVERED} if fields.get("timestamp_column") == "auto" else {}
+    )

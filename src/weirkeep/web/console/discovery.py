@@ -4,7 +4,7 @@ from collections import Counter
 
 from fastapi import Response
 
-from weirkeep.app import discovery, enrolment
+from weirkeep.app import catalog_reading, discovery, enrolment
 from weirkeep.app.apart import apart
 from weirkeep.core.errors import InvalidInputError
 from weirkeep.core.paging import Page
@@ -22,7 +22,7 @@ _PER_PAGE = 200
 @router.get("/connections/{name}/discover")
 def proposals_page(visit: Viewer, name: str, q: str = "", role: str = "", page: PageNumber = 1) -> Response:
     report, every = discovery.stored_outline(*visit.caller, name)
-    watched = discovery.watched_names(visit.project, visit.project.connection(name))
+    watched = catalog_reading.watched_names(visit.project, visit.project.connection(name))
     new = discovery.new_tables(*visit.caller, name)
     found = [each for each in every if role in ("", each.role) and (not q or q.casefold() in str(each.name).casefold())]
     found.sort(key=lambda each: (each.name not in new, each.name in watched, each.skip))

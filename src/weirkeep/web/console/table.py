@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from fastapi import Query, Response
 
-from weirkeep.app import enrolment, evidence, inbox, incidents, learning
+from weirkeep.app import enrolment, evidence, inbox, incidents, learning, table_settings
 from weirkeep.app.apart import apart
 from weirkeep.app.baselines import accept_schemas, digest_of
 from weirkeep.app.history import column_metrics, find_monitor, freshness_history, metric_history, table_history
@@ -82,7 +82,7 @@ def change(visit: Editor, connection: str, table: TableInQuery) -> Response:
     }
     if not (fields := {name: value for name, value in typed.items() if visit.altered(name)}):
         return _back(visit, monitor, "Nothing was changed.")
-    done = enrolment.configure(*visit.caller, connection, [str(monitor.name)], fields)
+    done = table_settings.configure(*visit.caller, connection, [str(monitor.name)], fields)
     return _back(visit, monitor, " ".join(["Saved.", *done.warnings]))
 
 
