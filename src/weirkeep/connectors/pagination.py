@@ -1,38 +1,21 @@
 """Follows JSON pages to their end. It never guesses that the end has come: a short page is not one."""
 
 import json
-import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from weirkeep.connectors.bodies import said_in
 from weirkeep.connectors.errors import CallError, Fault
 from weirkeep.connectors.kinds.base import Call, Page, Record
+from weirkeep.connectors.page_signs import NO, Fetched, metadata, plain_key, sign_of_more, total_in
 from weirkeep.connectors.paths import ABSENT, find
 from weirkeep.connectors.requests import Placed
 from weirkeep.core import limits
 from weirkeep.core.errors import InvalidInputError
 from weirkeep.core.wording import counted
 from weirkeep.http import urls
-from weirkeep.http.messages import Request, Response
-
-_NO = (False, "", "false", "False", "0")
-_ONWARD_KEY = re.compile(
-    r"next(page|records)?(url|uri|link|token|cursor|offset|marker)?|has(more|next|nextpage)|lastindex(es)?"
-    r"|continuation(token)?|lastevaluatedkey|(is)?truncated"
-)
-_TOTAL_HEADERS = ("x-total-count", "x-total", "x-wp-total")
-_TOTAL_KEY = re.compile(r"total(count|results|items|records)?|count")
-_PAGES_KEY = re.compile(r"(total|num)?pages|pagecount")
-_META_KEY = re.compile(r"pag(e|ing|ination)(info)?|meta(data)?|links|responsemetadata|info|lastindexes|cursors?")
-
-
-@dataclass(frozen=True)
-class Fetched:
-    response: Response
-    body: Any
-    records: list[Record]
+from weirkeep.http.messages import Request
 
 
 def follow(call: Call, build: Callable[[Placed], Request], fetch: Callable[[Request], Fetched]) -> Iterator[Page]:
@@ -83,7 +66,7 @@ class _Pager:
             return None
         self._refuse_endless(fetched.records)
         self._refuse_excuse(fetched.body)
-        self._total = self._total_in(fetched) or self._total
+        self._total = total_in(fetched) or self._total
         says_more = self._says_more(fetched.body)
         self.is_sure = says_more is True
         onward = None if says_more is False else self._onward(request, fetched)
@@ -98,15 +81,6 @@ class _Pager:
         elif onward is None and says_more is None and self.pages > 1:
             self._compare_with_total()
         return onward
-
-    def _total_in(self, fetched: Fetched) -> tuple[int, str] | None:
-        for name in _TOTAL_HEADERS:
-            if (text := fetched.response.headers.get(name, "")).isdecimal():
-                return int(text[:18]), f"header {name}"
-        if not fetched.records or fetched.records[0] is fetched.body:
-            return None
-        totals = [(n, p) for p, n in _metadata(fetched.body) if type(n) is int and _TOTAL_KEY.fullmatch(_plain(p))]
-        return next(((amount, f"'{path}'") for amount, path in sorted(totals, reverse=True)), None)
 
     def _compare_with_total(self) -> None:
         """As when pages start at 0, or the source stops at a depth. One that pages by keys has only an estimate."""
@@ -146,8 +120,8 @@ class _Pager:
             return fetched.response.links.get("next")
         if path := self.rules.next_url_path if self.rules.type == "next_url" else self.rules.cursor_path:
             return find(fetched.body, path)
-        found = {_plain(path): value for path, value in _metadata(fetched.body)}
-        return found.get("nextcursor", found.get(_plain(self.rules.cursor_param or "")))
+        found = {plain_key(path): value for path, value in metadata(fetched.body)}
+        return found.get("nextcursor", found.get(plain_key(self.rules.cursor_param or "")))
 
     def _with(self, steering: dict[str, Any]) -> Request:
         values = self.call.values()
@@ -163,7 +137,7 @@ class _Pager:
         if type(flag) is int and flag > 0:
             # It may be a number of pages, so that only the cursor can tell the end.
             return True if flag > self.pages else None
-        return flag not in _NO
+        return flag not in NO
 
     def _says_more(self, body: Any) -> bool | None:
         if (flag := self._flag(body)) is not None:
@@ -197,21 +171,9 @@ class _Pager:
             return "Link header"
         if self._total[0] > self.records:
             return self._total[1]
-        if fetched.response.headers.get("x-next-page"):
-            return "header x-next-page"
-        if fetched.records and fetched.records[0] is fetched.body:
-            return None
         # Where cursor_path matches nothing, a key that is named like the parameter is what it has missed.
-        missed = self.rules.type == "cursor" and self._mark(fetched) is ABSENT and _plain(self.rules.cursor_param or "")
-        for path, value in _metadata(fetched.body):
-            key, amount = _plain(path), value if type(value) is int else 0
-            if (
-                ((_ONWARD_KEY.fullmatch(key) or key == missed) and value and value not in _NO and fetched.records)
-                or (_TOTAL_KEY.fullmatch(key) and amount > self.records)
-                or (_PAGES_KEY.fullmatch(key) and amount > 1)
-            ):
-                return f"'{path}'"
-        return None
+        is_missed = self.rules.type == "cursor" and self._mark(fetched) is ABSENT
+        return sign_of_more(fetched, self.records, plain_key(self.rules.cursor_param or "") if is_missed else None)
 
     def _error(self, cause: str, fix: str = "Check pagination against the source's documentation.") -> CallError:
         return CallError(Fault.PAGINATION, cause, fix)
@@ -220,18 +182,3 @@ class _Pager:
 def _number(body: Any, path: str | None) -> int | None:
     text = str(find(body, path)) if path else ""
     return int(text[:18]) if text.isdecimal() else None
-
-
-def _plain(path: str) -> str:
-    return re.sub(r"[_-]", "", path.rpartition(".")[2]).lower()
-
-
-def _metadata(value: Any, path: str = "") -> Iterator[tuple[str, Any]]:
-    """What stands beside the records, or in an object that is named like one about pages."""
-    if not isinstance(value, dict) or path.count(".") > 6:
-        return
-    holds_records = not path or any(isinstance(inner, list) for inner in value.values())
-    for key, inner in value.items():
-        if holds_records or _META_KEY.fullmatch(_plain(path)):
-            yield f"{path}.{key}".removeprefix("."), inner
-        yield from _metadata(inner, f"{path}.{key}".removeprefix("."))

@@ -42,21 +42,16 @@ class Table:
         return Column(self.source, self.names[position], [row[position] for row in self.rows], self.lines)
 
 
-def read_table(
-    path: Path | str,
-    *,
-    separator: str | None = None,
-    expected_names: Collection[str] = (),
-) -> Table:
+def read_table(path: Path | str, *, expected_names: Collection[str] = ()) -> Table:
     """`expected_names` are column names that mark the header, where lines above it could be taken for one."""
     text = read_text(path, most_bytes=limits.CSV_BYTES)
-    return parse_table(text, str(path), separator=separator, expected_names=expected_names)
+    return parse_table(text, str(path), expected_names=expected_names)
 
 
-def parse_table(text: str, source: str, *, separator: str | None = None, expected_names: Collection[str] = ()) -> Table:
+def parse_table(text: str, source: str, *, expected_names: Collection[str] = ()) -> Table:
     """`text` has line feeds as its line endings, and `source` names it in errors."""
     chunks = (text[at : at + CHUNK_BYTES] for at in range(0, len(text), CHUNK_BYTES))
-    records, separator = split_records(lines_of(chunks, source), source, separator)
+    records, separator = split_records(lines_of(chunks, source), source)
     names, stream = header_and_rows(records, source, expected_names)
     body = list(islice(stream, min(limits.CSV_ROWS, limits.CSV_CELLS // len(names)) + 1))
     _check_size(source, len(body), len(names))

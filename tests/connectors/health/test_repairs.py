@@ -11,7 +11,7 @@ from weirkeep.app import inbox
 from weirkeep.app.connectors.calling import call_connector
 from weirkeep.app.connectors.library import open_connector
 from weirkeep.app.connectors.patching import changed_lines, connector_patch
-from weirkeep.connectors.definition.reading import parse_connector, read_connector
+from weirkeep.connectors.definition.reading import parse_connector
 from weirkeep.connectors.health.repairs import address_edits, is_trusted
 from weirkeep.connectors.health.shapes import unlike
 from weirkeep.connectors.observation import Observation, shape_of
@@ -303,7 +303,9 @@ def test_the_patch_applies_and_takes_the_overrides_place(shop, api, text, change
         assert shop.approve().status == "verified"
     made = connector_patch(shop.project, COMMAND_LINE, "shop")
     subprocess.run(["git", "apply"], input=made.patch.encode(), cwd=shop.project.root, check=True)
-    assert read_connector(file).connection.base_url == f"{api.url}/v3" + "?v=1" * ("?v=1" in text)
+    assert parse_connector(file.read_text(), file.name).connection.base_url == f"{api.url}/v3" + "?v=1" * (
+        "?v=1" in text
+    )
     assert not changed_lines or made.patch.count("\n+") == 1 + changed_lines
     assert (shop.overrides(), shop.probe().status) == ([], "healthy")
 

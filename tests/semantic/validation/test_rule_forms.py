@@ -3,7 +3,7 @@ import pytest
 from tests.support.restaurant import TABLES
 from weirkeep.core.refs import TableName
 from weirkeep.semantic.compiler.fragments import expression
-from weirkeep.semantic.rules import with_netting
+from weirkeep.semantic.net_rules import with_netting
 from weirkeep.warehouse.structure import Column, Family, Table, TableKind
 
 CLOSED = "FROM orders WHERE status = 'closed'"

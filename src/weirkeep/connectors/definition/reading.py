@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from pathlib import Path
 from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, ValidationError
@@ -15,19 +14,14 @@ from weirkeep.core import limits
 from weirkeep.core.errors import InvalidInputError
 from weirkeep.core.wording import file_size
 from weirkeep.files.document import Document, Problem, dotted
-from weirkeep.files.yaml_file import parse_document, read_document
+from weirkeep.files.yaml_file import parse_document
 
 M = TypeVar("M", bound=BaseModel)
 Check = Callable[[Connector], Iterable[Flaw]]
 
 
-def read_connector(path: Path) -> Connector:
-    """Raises one `InvalidInputError` that lists every problem with its line."""
-    return validated(read_document(path, Connector))
-
-
 def parse_connector(text: str, source: str, also: Check | None = None) -> Connector:
-    """As `read_connector`. `source` names the text in errors."""
+    """Raises one `InvalidInputError` that lists every problem with its line. `source` names the text in errors."""
     if len(text) > limits.YAML_BYTES:
         raise InvalidInputError(
             f"{source} is larger than the limit of {file_size(limits.YAML_BYTES)}.", "Split it into several connectors."

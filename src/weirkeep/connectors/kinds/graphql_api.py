@@ -9,7 +9,8 @@ from weirkeep.connectors.bodies import json_of, said_in
 from weirkeep.connectors.errors import CallError, Fault
 from weirkeep.connectors.kinds.base import Call, Page
 from weirkeep.connectors.kinds.rest import records_of
-from weirkeep.connectors.pagination import Fetched, follow
+from weirkeep.connectors.page_signs import Fetched
+from weirkeep.connectors.pagination import follow
 from weirkeep.connectors.requests import Placed, nested
 from weirkeep.http.messages import Request, Response
 

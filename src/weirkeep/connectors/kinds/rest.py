@@ -8,7 +8,8 @@ from weirkeep.connectors.bodies import json_of, records_in
 from weirkeep.connectors.errors import CallError
 from weirkeep.connectors.kinds.base import Call, Page, Record
 from weirkeep.connectors.observation import shape_of
-from weirkeep.connectors.pagination import Fetched, follow
+from weirkeep.connectors.page_signs import Fetched
+from weirkeep.connectors.pagination import follow
 from weirkeep.connectors.paths import ROOT, find
 from weirkeep.http.messages import Request
 

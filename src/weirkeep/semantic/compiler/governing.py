@@ -12,8 +12,9 @@ from weirkeep.semantic.entries.measures import MeasureEntry
 from weirkeep.semantic.entries.rules import Netting, Weekday
 from weirkeep.semantic.layer import Layer, LayerTable, Rule
 from weirkeep.semantic.links import LAYERS_REMEMBERED
+from weirkeep.semantic.net_rules import with_netting
 from weirkeep.semantic.own_columns import bound
-from weirkeep.semantic.rules import rules_over, week_start, with_netting
+from weirkeep.semantic.rules import rules_over, week_start
 from weirkeep.warehouse.guard import render
 
 

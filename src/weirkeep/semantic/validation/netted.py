@@ -7,8 +7,8 @@ from weirkeep.semantic.layer import Rule
 from weirkeep.semantic.logic.netting import ADDING_UP, is_offset, reshaped
 from weirkeep.semantic.logic.sums import Addend, addends
 from weirkeep.semantic.logic.terms import PADDED, UNITED, Term, all_of, unless, unpadded
+from weirkeep.semantic.net_rules import amount_of
 from weirkeep.semantic.own_columns import bound, value_of
-from weirkeep.semantic.rules import amount_of
 from weirkeep.semantic.validation.aggregations import Aggregation
 from weirkeep.semantic.validation.balance import Balance, Entry, balance_of
 from weirkeep.semantic.validation.dependencies import Closure
