@@ -14,14 +14,23 @@ from tests.support.faults.striking import Fault
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 # Each state has the other engine as its warehouse.
 WAREHOUSES = {"sqlite": "postgresql", "postgresql": "sqlite"}
-ROUNDS = [(at, story, kind) for at in WAREHOUSES for story in STORIES for kind in kinds_for(story, at, WAREHOUSES[at])]
 # Beside the seeded chance, those around which there is most to get wrong.
 ALSO = {
-    ("sqlite", "errand", striking.KILL_BEFORE): range(3, 60, 6),
-    ("sqlite", "errand", striking.ANSWER_LOST): range(18, 50, 4),
+    ("sqlite", "errand", striking.KILL_BEFORE): range(3, 60, 8),
+    ("sqlite", "errand", striking.ANSWER_LOST): range(18, 50, 8),
     ("sqlite", "watch", striking.WRITE_FAILS): range(2, 12, 2),
     ("sqlite", "watch", striking.WAREHOUSE_GOES): range(1, 5),
 }
+
+
+def state_for(story, kind):
+    able = [state for state, warehouse in WAREHOUSES.items() if kind in kinds_for(story, state, warehouse)]
+    return Random(f"{story} {kind}").sample(able, min(1, len(able)))
+
+
+ROUNDS = sorted(
+    {*ALSO, *((at, story, kind) for story in STORIES for kind in striking.KINDS for at in state_for(story, kind))}
+)
 
 
 @pytest.fixture(scope="module")

@@ -1,6 +1,7 @@
 """Lays out what Dagster needs in order to run a project. The library starts Dagster, but never imports it."""
 
 import os
+import re
 import sqlite3
 import subprocess
 import sys
@@ -18,7 +19,8 @@ from weirkeep.files.whole import writing_whole
 from weirkeep.store.database import postgres_url
 
 _PACKAGE = Path(__file__).resolve().parents[1]
-_LINES_OF_LOG_SHOWN = 12
+_LINES_OF_LOG_SHOWN = 40
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 # The file names only the variable, since Dagster's UI shows its configuration.
 _STORAGE_URL = "DAGSTER_STORAGE_URL"
 _DATABASES = ("history/runs.db", "history/runs/index.db", "schedules/schedules.db")
@@ -115,6 +117,7 @@ class DagsterHome:
         os.execve(sys.executable, [sys.executable, "-m", f"platform_defs.{module}", *arguments], self.environment)
 
     def failure(self, what: str) -> UnavailableError:
-        lines = self.log.read_text(errors="replace").splitlines()[-_LINES_OF_LOG_SHOWN:]
-        last = next((line.strip() for line in reversed(lines) if line[:1].strip()), "it gave no reason")
+        lines = _COLOUR.sub("", self.log.read_text(errors="replace")).splitlines()[-_LINES_OF_LOG_SHOWN:]
+        telling = (line.strip() for line in reversed(lines) if line[:1].strip() and " - INFO - " not in line)
+        last = next(telling, "it gave no reason")
         return UnavailableError(f"{what}: {last}", f"Its log is {self.log}.")

@@ -64,17 +64,20 @@ class Blows:
 
         def restart():
             assert self.cluster.processes["up"].wait(120) != 0
+            assert "dagster-daemon process shut down" in " ".join(self.cluster.log("up").split())
             self.cluster.start("up")
 
         return restart
 
     def crash_postgres(self, _):
         server, data = self.cluster.postgres, self.cluster.postgres.folder / "data"
+        # The program and its data folder come first.
+        options = (data / "postmaster.opts").read_text().strip().split(" ", 3)[3]
         server.run("pg_ctl", "-D", data, "-m", "immediate", "stop")
 
         def restart():
             time.sleep(self.seconds_down)
-            server.run("pg_ctl", "-D", data, "-l", data / "log", "-w", "-s", "restart")
+            server.run("pg_ctl", "-D", data, "-l", data / "log", "-w", "-o", options, "start")
 
         return restart
 

@@ -12,7 +12,7 @@ from multiprocessing.sharedctypes import RawValue
 
 from tests.support.faults import striking
 from tests.support.faults.outside import Outside, outside_world
-from tests.support.faults.stories import Errand, News, Watch
+from tests.support.faults.stories import STUCK, Errand, News, Watch
 from tests.support.faults.striking import Fault
 from tests.support.served import served
 from tests.support.warehouses import Lab, postgres_lab, sqlite_lab
@@ -90,6 +90,8 @@ class Stage:
         if fault:
             self._strike(name, story, fault)
         self._settle(name, story, fault)
+        if name == "watch" and (due := overdue_response(self.project, "wh")):
+            story.broken.append((STUCK, f"a sensor would go on asking for {due}"))
         return story, list(dict.fromkeys(story.judge()))
 
     def chances(self, name):

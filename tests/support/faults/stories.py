@@ -213,9 +213,12 @@ class Watch(Story):
             if each["status"] == "proposed":
                 self.approve(each["id"])
 
+    def _is_about_it(self, alert):
+        return (alert.get("incident", {}).get("root") or {}).get("table") == self.table
+
     @property
     def _events(self):
-        own = [each for each in self.alerts if (each.get("incident", {}).get("root") or {}).get("table") == self.table]
+        own = filter(self._is_about_it, self.alerts)
         return [each["event"] for each in own if each["event"] != "incident.updated"]
 
     @property
@@ -225,6 +228,9 @@ class Watch(Story):
     def judge(self):
         yield from self.broken
         yield from once_each("the receiver", self._events, ["incident.opened", "incident.resolved"], ALERT_LOST)
+        for incident in {each["incident"]["id"] for each in self.alerts if self._is_about_it(each)}:
+            if not self.outside.get("/assessments", about=incident):
+                yield RECORD_LOST, f"{incident} was never assessed"
         statuses = [each["status"] for each in self.proposals]
         if {"approved", "applied"} & set(statuses):
             yield STUCK, f"the proposal is {statuses}"

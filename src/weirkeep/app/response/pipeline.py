@@ -61,7 +61,7 @@ def update_incidents(project: Project, actor: Actor, where: Where) -> None:
 
 
 def overdue_response(project: Project, where: Where) -> list[str]:
-    """What the mere passing of time, or a person's command, has left for the stages to do."""
+    """What the passing of time, a person's command or a run that was cut short has left for the stages to do."""
     scope, policy, now = watched_scope_of(project, where), project.settings.policy, project.clock()
     with project.store.read() as transaction:
         waiting = load_proposals(transaction, scope.ref, [Stage.PROPOSED])
@@ -72,8 +72,9 @@ def overdue_response(project: Project, where: Where) -> list[str]:
         due += scope.overdue(transaction, incidents)
         hold = 60 * project.settings.incidents.flapping_hold_minutes
         due += [i.id for i in incidents if i.healthy_since and (now - i.healthy_since).total_seconds() >= hold]
-        if DIAGNOSIS.may_run(policy):
-            due += [basis for _, basis in awaiting_reasoning(transaction, scope, DIAGNOSIS.name)]
+        for role in (DIAGNOSIS, ASSESSMENT):
+            if role.may_run(policy):
+                due += [basis for _, basis in awaiting_reasoning(transaction, scope, role.name)]
     return due
 
 
