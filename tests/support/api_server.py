@@ -13,11 +13,11 @@ import json
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from http.server import BaseHTTPRequestHandler
 from typing import Any
 from urllib.parse import parse_qsl
 
-from tests.support.receiver import Receiver, Request
+from tests.support.listening import Handler, Listener
+from tests.support.receiver import Request
 
 ALLOW_LOOPBACK = "network:\n  allow: [127.0.0.1]\n"
 
@@ -56,15 +56,15 @@ class ApiRequest(Request):
         return dict(parse_qsl(self.body.decode(), keep_blank_values=True))
 
 
-class _Handler(BaseHTTPRequestHandler):
+class _Handler(Handler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 
     def answer(self):
-        body = self.rfile.read(int(self.headers.get("content-length", 0)))
+        body = self.read_body()
         self.close_connection = True
         if not self.server.stopped.is_set():
-            answer = self.server.receiver.answer(ApiRequest(self.command, self.path, self.headers, body))
+            answer = self.server.owner.answer(ApiRequest(self.command, self.path, self.headers, body))
             with suppress(OSError):
                 self._send(answer)
 
@@ -88,9 +88,6 @@ class _Handler(BaseHTTPRequestHandler):
             self.wfile.write(piece)
         self.close_connection = answer.break_after is not None or not isinstance(body, bytes)
 
-    def log_message(self, *_):
-        pass
-
 
 def _encoded(body):
     if isinstance(body, bytes | Iterator):
@@ -100,16 +97,10 @@ def _encoded(body):
     return json.dumps(body).encode(), "application/json"
 
 
-class ApiServer(Receiver):
-    handler = _Handler
-
+class ApiServer(Listener):
     def __init__(self, tls=None):
-        super().__init__(tls)
-        self._scripts = {}
-
-    @property
-    def url(self):
-        return super().url.removesuffix("/hook")
+        super().__init__(_Handler, tls)
+        self.requests, self._scripts = [], {}
 
     def on(self, route, *answers):
         self._scripts[route] = list(answers)

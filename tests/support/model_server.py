@@ -9,10 +9,10 @@ import threading
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count
-from typing import Any, Literal, Self
+from typing import Any, Literal
 
+from tests.support.listening import Handler, Listener
 from weirkeep.core.settings import ModelSettings
 
 # Not OPENAI_API_KEY, so that a developer's real key is never picked up.
@@ -74,57 +74,42 @@ def fails(status: int, message: str = "Scripted failure", headers: Mapping[str, 
 Scripted = Response | Callable[[Request], Response]
 
 
-class ModelServer:
+class ModelServer(Listener):
     """Gives the replies in order, and `then` ever after. `replies` may be extended while it runs."""
 
     def __init__(self, *replies: Scripted, then: Scripted | None = None) -> None:
+        super().__init__(_Handler)
         self.replies = list(replies)
         self.requests: list[Request] = []
         self._then = then or fails(400, "The script has no more replies")
         self._lock = threading.Lock()
 
-    def __enter__(self) -> Self:
-        self._http = _Server(self._reply_to)
-        self.url = f"http://127.0.0.1:{self._http.server_port}/v1"
-        threading.Thread(target=self._http.serve_forever, args=(0.01,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._http.closing.set()
-        self._http.shutdown()
-        self._http.server_close()
+    @property
+    def url(self) -> str:
+        return f"{super().url}/v1"
 
     def settings(self, **changes: Any) -> ModelSettings:
         return ModelSettings(**{"name": "scripted", "base_url": self.url, "api_key_env": KEY_VARIABLE} | changes)
 
-    def _reply_to(self, request: Request) -> Response:
+    def reply_to(self, request: Request) -> Response:
         with self._lock:
             self.requests.append(request)
             reply = self.replies.pop(0) if self.replies else self._then
         return reply(request) if callable(reply) else reply
 
 
-class _Server(ThreadingHTTPServer):
-    def __init__(self, reply_to: Callable[[Request], Response]) -> None:
-        super().__init__(("127.0.0.1", 0), _Handler)
-        self.reply_to = reply_to
-        self.closing = threading.Event()
-
-
-class _Handler(BaseHTTPRequestHandler):
-    server: _Server
-
-    def do_POST(self) -> None:
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+class _Handler(Handler):
+    def do_POST(self) -> None:  # noqa: N802
+        body = json.loads(self.read_body())
         headers = {name.lower(): value for name, value in self.headers.items()}
         with suppress(ConnectionError):
-            self._send(self.server.reply_to(Request(self.path, headers, body)))
+            self._send(self.server.owner.reply_to(Request(self.path, headers, body)))
 
     def _send(self, response: Response) -> None:
         is_text = isinstance(response.body, str)
         body = (response.body if is_text else json.dumps(response.body)).encode()
         if response.fault == "stall":
-            self.server.closing.wait()
+            self.server.stopped.wait()
         if response.fault in ("stall", "hang_up"):
             return
         self.send_response(response.status)
@@ -139,8 +124,5 @@ class _Handler(BaseHTTPRequestHandler):
                 self.send_header("Content-Length", str(len(body)))
             self.end_headers()
             self.wfile.write(body[: len(body) // 2] if response.fault else body)
-        while response.fault in ("drip", "drip_headers") and not self.server.closing.wait(0.02):
+        while response.fault in ("drip", "drip_headers") and not self.server.stopped.wait(0.02):
             self.wfile.write(b" ")
-
-    def log_message(self, *_: Any) -> None:
-        pass

@@ -4,26 +4,21 @@ import json
 import re
 from base64 import b64decode
 from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler
 from urllib.parse import unquote
 
 from aiosmtpd.controller import Controller
 from aiosmtpd.smtp import AuthResult
 
-from tests.support.receiver import Receiver
+from tests.support.listening import Handler, Listener
 from tests.support.servers import free_port
 
 
-class Parrot(Receiver):
+class Parrot(Listener):
     """`tokens` are what it grants under OAuth2. It answers with `status`."""
 
     def __init__(self, tokens):
-        super().__init__()
-        self.tokens, self.heard, self.bodies = tokens, [], []
-
-    @property
-    def handler(self):
-        return _Handler
+        super().__init__(_Handler)
+        self.status, self.tokens, self.heard, self.bodies = 200, tokens, [], []
 
     @property
     def host(self):
@@ -46,9 +41,9 @@ class Parrot(Receiver):
             server.stop()
 
 
-class _Handler(BaseHTTPRequestHandler):
-    def do_POST(self):
-        parrot, body = self.server.receiver, self.rfile.read(int(self.headers["Content-Length"] or 0)).decode()
+class _Handler(Handler):
+    def do_POST(self):  # noqa: N802
+        parrot, body = self.server.owner, self.read_body().decode()
         signed = " ".join(value for name, value in self.headers.items() if re.search("(?i)auth|key", name))
         decoded = [unquote(b64decode(each).decode()) for each in re.findall(r"Basic (\S+)", signed)]
         # Only in these two is the body the credential's proper place.
@@ -72,6 +67,3 @@ class _Handler(BaseHTTPRequestHandler):
         self.wfile.write(encoded)
 
     do_GET = do_POST  # noqa: N815
-
-    def log_message(self, *_):
-        pass

@@ -10,8 +10,8 @@ import json
 from contextlib import suppress
 from dataclasses import dataclass
 from email.message import Message
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from threading import Event, Thread
+
+from tests.support.listening import Handler, Listener
 
 
 @dataclass(frozen=True)
@@ -26,30 +26,19 @@ class Request:
         return json.loads(self.body)
 
 
-class Receiver:
+class Receiver(Listener):
     def __init__(self, tls=None):
+        super().__init__(_Handler, tls)
         # A status, or a function from the request to one.
         self.status = 200
         self.reply_headers = {}
         # While this is set, the answer comes a byte at a time and never ends.
         self.dripping = False
         self.requests, self.accepted = [], []
-        self.port, self._tls, self._server = 0, tls, None
-
-    def __enter__(self):
-        self.start()
-        return self
-
-    def __exit__(self, *_):
-        self.stop()
-
-    @property
-    def handler(self):
-        return _Handler
 
     @property
     def url(self):
-        return f"{'https' if self._tls else 'http'}://127.0.0.1:{self.port}/hook"
+        return f"{super().url}/hook"
 
     @property
     def events(self):
@@ -59,25 +48,10 @@ class Receiver:
     def incidents(self):
         return [request.json["incident"] for request in self.accepted]
 
-    def start(self):
-        """After `stop`, it comes back on the same port."""
-        self._server = server = ThreadingHTTPServer(("127.0.0.1", self.port), self.handler)
-        server.receiver, server.stopped, self.port = self, Event(), server.server_port
-        if self._tls:
-            server.socket = self._tls.wrap_socket(server.socket, server_side=True)
-        Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
 
-    def stop(self):
-        if server := self._server:
-            server.stopped.set()
-            server.shutdown()
-            server.server_close()
-        self._server = None
-
-
-class _Handler(BaseHTTPRequestHandler):
+class _Handler(Handler):
     def answer(self):
-        receiver, body = self.server.receiver, self.rfile.read(int(self.headers.get("content-length", 0)))
+        receiver, body = self.server.owner, self.read_body()
         receiver.requests.append(request := Request(self.command, self.path, self.headers, body))
         with suppress(OSError):
             self._drip() if receiver.dripping else self._reply(receiver, request)
@@ -100,6 +74,3 @@ class _Handler(BaseHTTPRequestHandler):
         self.wfile.write(b"HTTP/1.1 200 OK\r\nx-drip: ")
         while not self.server.stopped.wait(0.02):
             self.wfile.write(b".")
-
-    def log_message(self, *_):
-        pass
