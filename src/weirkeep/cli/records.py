@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from weirkeep.cli.output import Styled, print_table, say, terminal_width
-from weirkeep.core.wording import listed
+from weirkeep.core.wording import clipped, listed
 
 _WIDEST_CELL = 40
 
@@ -28,4 +28,4 @@ def print_records(records: Sequence[dict[str, Any]]) -> None:
 
 def _cell(value: Any) -> str:
     text = "" if value is None else value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-    return text if len(text) <= _WIDEST_CELL else f"{text[: _WIDEST_CELL - 1]}…"
+    return clipped(text, _WIDEST_CELL)

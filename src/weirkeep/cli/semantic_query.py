@@ -10,7 +10,7 @@ from weirkeep.cli.batch import Batch, answer_batch
 from weirkeep.cli.options import AsJson, command_group, open_project, person
 from weirkeep.cli.output import COULD_NOT, DATA_PROBLEM, Styled, print_json, print_table, say, warn
 from weirkeep.core.errors import InvalidInputError
-from weirkeep.core.typed import from_home
+from weirkeep.core.typed import from_home, split_at_commas
 from weirkeep.core.wording import counted, listed
 
 if TYPE_CHECKING:
@@ -157,7 +157,7 @@ def _print_group_bys(found: "list[GroupBy]", *, as_json: bool) -> None:
 
 
 def _split(lists: list[str] | None) -> list[str]:
-    return [name.strip() for text in lists or () for name in text.split(",") if name.strip()]
+    return list(split_at_commas(lists or ()))
 
 
 def _request(**fields: Any) -> "QueryRequest":

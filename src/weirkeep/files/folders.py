@@ -18,6 +18,11 @@ def file_stamp(path: Path) -> str:
     return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}:{status.st_ino}"
 
 
+def shown_path(root: Path, path: Path) -> str:
+    """From `root` on if it lies within, and otherwise whole."""
+    return (path.relative_to(root) if path.is_relative_to(root) else path).as_posix()
+
+
 def files_under(folder: Path, ending: str | tuple[str, ...]) -> Iterator[Path]:
     """At any depth, without hidden ones or links to folders. A folder that cannot be listed is an error."""
     for parent, folders, files in os.walk(folder, onerror=_refuse):

@@ -12,6 +12,7 @@ from weirkeep.app.actions.detecting import FolderWatch, FoundFile
 from weirkeep.app.actions.reaching import reachable
 from weirkeep.core.errors import ForbiddenError
 from weirkeep.core.wording import listed, one_line
+from weirkeep.files.folders import shown_path
 
 
 def poll_folder(step: StepContext, asked: FolderWatch, wanted: Callable[[Change], bool]) -> tuple[list[FoundFile], str]:
@@ -46,8 +47,7 @@ def _folder(step: StepContext, asked: FolderWatch) -> Folder:
 
 
 def _home(step: StepContext, asked: FolderWatch) -> str:
-    path, root = reachable(step, asked.folder_id), step.project.root.resolve()
-    return (path.relative_to(root) if path.is_relative_to(root) else path).as_posix()
+    return shown_path(step.project.root.resolve(), reachable(step, asked.folder_id))
 
 
 def _known(step: StepContext, asked: FolderWatch) -> Known:

@@ -8,7 +8,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from weirkeep.app.connectors.library import BUILT_IN_TOOLS, connector_ref, written_library
-from weirkeep.app.connectors.listing import ConnectorView, show_connector, shown_path
+from weirkeep.app.connectors.listing import ConnectorView, show_connector
 from weirkeep.app.connectors.surroundings import ProjectSurroundings
 from weirkeep.app.project import Project
 from weirkeep.connectors.definition.checks import Flaw
@@ -20,6 +20,7 @@ from weirkeep.connectors.templates import template_names, template_text
 from weirkeep.core import limits
 from weirkeep.core.actors import Access, Actor, may_read_rows, require
 from weirkeep.core.errors import ConflictError, ForbiddenError, InvalidInputError, WeirkeepError, did_you_mean
+from weirkeep.files.folders import shown_path
 from weirkeep.files.text import read_text
 from weirkeep.runtime.definitions import save_definition
 
@@ -102,7 +103,7 @@ def write_connector(project: Project, actor: Actor, text: str, source: str, name
     except OSError as error:
         raise InvalidInputError(f"Could not write {path}: {error.strerror}.", "Check the folder.") from None
     with project.store.write() as transaction:
-        project.audit(transaction, actor, "connector.added", connector_ref(added), shown_path(project, path))
+        project.audit(transaction, actor, "connector.added", connector_ref(added), shown_path(project.root, path))
     return show_connector(project, actor, added)
 
 
@@ -110,7 +111,7 @@ def remove_connector(project: Project, actor: Actor, name: str, *, file_too: boo
     """With its credential. A stored one keeps its revisions; a file is moved into the state folder."""
     require(actor, Access.EDITOR, "remove connectors")
     entry, removal = written_library(project).find(name), Removal(id=name)
-    file = shown_path(project, entry.file) if entry.file else None
+    file = shown_path(project.root, entry.file) if entry.file else None
     if not entry.stored:
         require(actor, Access.ADMINISTRATOR, "remove the project's files")
         if not file_too:
@@ -122,7 +123,7 @@ def remove_connector(project: Project, actor: Actor, name: str, *, file_too: boo
             save_definition(transaction, actor, project.clock(), KIND, name, None, entry.stored.revision)
             removal.uncovered = file
         elif entry.file:
-            removal.kept_at = shown_path(project, _set_aside(project, entry.file))
+            removal.kept_at = shown_path(project.root, _set_aside(project, entry.file))
         forget_secret(transaction, name, entry.stored.owner if entry.stored else None)
         project.audit(transaction, actor, "connector.removed", connector_ref(name), removal.kept_at or "Stored.")
     return removal

@@ -1,7 +1,6 @@
 """What connectors there are, and what each takes and gives."""
 
 from datetime import datetime
-from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel
@@ -17,6 +16,7 @@ from weirkeep.connectors.secrets import find_secret
 from weirkeep.core import limits
 from weirkeep.core.actors import Access, Actor, require
 from weirkeep.core.errors import NotFoundError
+from weirkeep.files.folders import shown_path
 from weirkeep.files.text import read_text
 from weirkeep.runtime.definitions import revisions_of
 
@@ -113,15 +113,11 @@ def export_connector(project: Project, actor: Actor, name: str, revision: int | 
     return ConnectorYaml(id=name, yaml=read_text(entry.file or "", most_bytes=limits.YAML_BYTES), revision=None)
 
 
-def shown_path(project: Project, path: Path) -> str:
-    return path.relative_to(project.root).as_posix()
-
-
 def _view(project: Project, actor: Actor, entry: Loaded | Broken) -> ConnectorView:
     view = ConnectorView(
         id=entry.id,
         source="stored" if entry.stored else "file",
-        file=shown_path(project, entry.file) if entry.file else None,
+        file=shown_path(project.root, entry.file) if entry.file else None,
         owner=entry.stored.owner if entry.stored else None,
         revision=entry.stored.revision if entry.stored else None,
     )

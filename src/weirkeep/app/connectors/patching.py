@@ -2,7 +2,6 @@
 
 from pydantic import BaseModel
 
-from weirkeep.app.connectors.listing import shown_path
 from weirkeep.app.connectors.records import Records
 from weirkeep.app.project import Project
 from weirkeep.connectors.health.edits import edits_in
@@ -11,6 +10,7 @@ from weirkeep.connectors.library import FOLDER
 from weirkeep.core.actors import Access, Actor, require
 from weirkeep.core.errors import InvalidInputError
 from weirkeep.core.refs import RefKind
+from weirkeep.files.folders import shown_path
 from weirkeep.runtime.proposals import Proposal
 
 
@@ -31,7 +31,7 @@ def connector_patch(project: Project, actor: Actor, name: str) -> Patch:
     with project.store.read() as transaction:
         records = Records(project, transaction)
         loaded, overrides = records.open(name), records.in_force(name)
-    file = shown_path(project, loaded.file) if loaded.file and not loaded.stored else None
+    file = shown_path(project.root, loaded.file) if loaded.file and not loaded.stored else None
     before = _text_of(project, file) if file else (loaded.stored and loaded.stored.text) or ""
     edits = [edit for override in overrides for edit in edits_in(override.proposal.payload)]
     after, notes = rewritten(before, edits, loaded.connector) if edits else before, []

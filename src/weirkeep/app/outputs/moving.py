@@ -15,6 +15,7 @@ from weirkeep.app.actions.saving import Moves, MovesAsked
 from weirkeep.app.outputs.shelves import digest_of
 from weirkeep.core.errors import ConflictError, ForbiddenError, InvalidInputError, did_you_mean
 from weirkeep.core.wording import counted, listed, one_line
+from weirkeep.files.folders import shown_path
 from weirkeep.files.whole import writing_whole
 from weirkeep.store.database import upsert
 from weirkeep.store.tables.outputs import file_moves
@@ -149,5 +150,4 @@ def _storable(file_id: str) -> str:
 
 
 def _shown(step: StepContext, path: Path) -> str:
-    root = step.project.root.resolve()
-    return (path.relative_to(root) if path.is_relative_to(root) else path).as_posix()
+    return shown_path(step.project.root.resolve(), path)

@@ -16,6 +16,7 @@ from weirkeep.app.outputs.places import home_of
 from weirkeep.app.project import Project
 from weirkeep.core.errors import ForbiddenError, NotFoundError, UnavailableError
 from weirkeep.core.wording import one_line
+from weirkeep.files.folders import shown_path
 from weirkeep.store.leases import Lease, hold_lease
 
 Row = sa.Row[Any]
@@ -88,8 +89,7 @@ def location(project: Project, owner: str, place: str, path: str) -> Path:
 
 
 def path_in_project(project: Project, path: str) -> PurePosixPath:
-    found, root = location(project, "", Place.PROJECT, path), project.root.resolve()
-    return PurePosixPath((found.relative_to(root) if found.is_relative_to(root) else found).as_posix())
+    return PurePosixPath(shown_path(project.root.resolve(), location(project, "", Place.PROJECT, path)))
 
 
 def read_bytes(path: Path, most: int = -1) -> bytes:

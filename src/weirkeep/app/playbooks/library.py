@@ -17,7 +17,7 @@ from weirkeep.core import limits
 from weirkeep.core.errors import InvalidInputError, NotFoundError, WeirkeepError, did_you_mean
 from weirkeep.core.wording import listed
 from weirkeep.files.document import Document, Origin, Problem, RefusedDocumentError, refusal
-from weirkeep.files.folders import file_stamp, files_under
+from weirkeep.files.folders import file_stamp, files_under, shown_path
 from weirkeep.files.text import read_text
 from weirkeep.files.yaml_file import parse_document
 
@@ -146,7 +146,7 @@ def read_file(root: Path, path: Path) -> Entry:
 
 @lru_cache(maxsize=1024)
 def _read(root: Path, path: Path, stamp: str) -> Entry:
-    source = (path.relative_to(root) if path.is_relative_to(root) else path).as_posix()
+    source = shown_path(root, path)
     name = re.sub(r"[^\w-]+", "-", path.stem)[:64]
     try:
         return read_entry(read_text(path, most_bytes=limits.YAML_BYTES), source, name)

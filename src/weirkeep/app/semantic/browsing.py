@@ -3,10 +3,9 @@
 from pydantic import BaseModel
 
 from weirkeep.app.project import Project
-from weirkeep.app.semantic.layer import open_layer
-from weirkeep.core.actors import Access, Actor, require
+from weirkeep.app.semantic.layer import layer_for
+from weirkeep.core.actors import Actor
 from weirkeep.semantic.entries.base import Entry
-from weirkeep.semantic.layer import Layer
 from weirkeep.semantic.links import links_of
 from weirkeep.semantic.paths import JoinStep, step_of
 from weirkeep.semantic.retrieval.records import FoundMeasure, FoundRule, found_measure, found_rule
@@ -22,17 +21,17 @@ class ListedTable(BaseModel):
 
 def list_measures(project: Project, actor: Actor, text: str = "") -> list[FoundMeasure]:
     """Those whose name, description or synonyms hold every word of `text`."""
-    layer = _layer(project, actor)
+    layer = layer_for(project, actor)
     return [found_measure(layer, name) for name, measure in layer.measures.items() if _fits(text, measure.entry)]
 
 
 def list_rules(project: Project, actor: Actor, text: str = "") -> list[FoundRule]:
-    layer = _layer(project, actor)
+    layer = layer_for(project, actor)
     return [found_rule(layer, name) for name, rule in layer.rules.items() if _fits(text, rule.entry)]
 
 
 def list_tables(project: Project, actor: Actor, text: str = "") -> list[ListedTable]:
-    layer = _layer(project, actor)
+    layer = layer_for(project, actor)
     return [
         ListedTable(
             name=name,
@@ -44,11 +43,6 @@ def list_tables(project: Project, actor: Actor, text: str = "") -> list[ListedTa
         for name, table in layer.tables.items()
         if _fits(text, table.entry)
     ]
-
-
-def _layer(project: Project, actor: Actor) -> Layer:
-    require(actor, Access.VIEWER, "read the semantic layer")
-    return open_layer(project)
 
 
 def _fits(text: str, entry: Entry) -> bool:

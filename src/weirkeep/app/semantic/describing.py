@@ -6,9 +6,9 @@ from pydantic import BaseModel, Field
 
 from weirkeep.app.project import Project
 from weirkeep.app.semantic.indexing import searched
-from weirkeep.app.semantic.layer import open_layer
+from weirkeep.app.semantic.layer import layer_for
 from weirkeep.app.semantic.querying import QueryRequest, Waiver, group_bys, query
-from weirkeep.core.actors import Access, Actor, require
+from weirkeep.core.actors import Actor
 from weirkeep.core.errors import InvalidInputError
 from weirkeep.semantic.asking.tokens import checked
 from weirkeep.semantic.layer import Layer
@@ -45,7 +45,7 @@ class ExpandedMeasure(FoundMeasure):
 
 def find_measures(project: Project, actor: Actor, text: str = "") -> Measures:
     """Those that fit the text, the best first. Without one, all."""
-    layer = _layer(project, actor)
+    layer = layer_for(project, actor)
     if text in layer.measures or text in layer.blocked:
         return Measures(measures=[found_measure(layer, details.measure_named(layer, text))], more=0)
     scores = _scores(project, layer, text, lambda index: index.measures) if text else dict.fromkeys(layer.measures, 1.0)
@@ -56,7 +56,7 @@ def find_measures(project: Project, actor: Actor, text: str = "") -> Measures:
 
 
 def expand_measure(project: Project, actor: Actor, name: str) -> ExpandedMeasure:
-    layer = _layer(project, actor)
+    layer = layer_for(project, actor)
     name, compiled, refusal = details.measure_named(layer, name), None, None
     try:
         compiled = query(project, actor, QueryRequest(metrics=[name]), explain=True)
@@ -76,7 +76,7 @@ def expand_measure(project: Project, actor: Actor, name: str) -> ExpandedMeasure
 
 def find_rules(project: Project, actor: Actor, text: str = "", tables: Sequence[str] = ()) -> Rules:
     """Those that fit the text or govern the tables. With neither, all."""
-    layer = _layer(project, actor)
+    layer = layer_for(project, actor)
     names = list(_scores(project, layer, text, lambda index: index.rules))[:_MOST_FOUND] if text else []
     entries = [layer.tables[table_named(layer, table)] for table in tables]
     names += [rule.entry.name for table in entries for rule in rules_on(layer, table.entry.name)]
@@ -91,16 +91,11 @@ def find_rules(project: Project, actor: Actor, text: str = "", tables: Sequence[
 
 
 def rule_details(project: Project, actor: Actor, name: str) -> details.RuleDetails:
-    return details.rule_details(_layer(project, actor), name)
+    return details.rule_details(layer_for(project, actor), name)
 
 
 def table_details(project: Project, actor: Actor, name: str) -> details.TableDetails:
-    return details.table_details(_layer(project, actor), name)
-
-
-def _layer(project: Project, actor: Actor) -> Layer:
-    require(actor, Access.VIEWER, "read the semantic layer")
-    return open_layer(project)
+    return details.table_details(layer_for(project, actor), name)
 
 
 def _scores(project: Project, layer: Layer, text: str, shelf: Callable[[Index], Shelf]) -> dict[str, float]:

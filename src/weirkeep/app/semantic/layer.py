@@ -7,6 +7,7 @@ from threading import Lock
 
 from weirkeep.app.project import Project
 from weirkeep.catalog.snapshot import catalog_stamp, load_catalog
+from weirkeep.core.actors import Access, Actor, require
 from weirkeep.semantic.folder import FOLDER, folder_stamp
 from weirkeep.semantic.layer import Layer, Source
 from weirkeep.semantic.links import LAYERS_REMEMBERED
@@ -14,6 +15,11 @@ from weirkeep.semantic.loading.saving import load_or_restore
 from weirkeep.warehouse.engines import dialect_of
 
 _LOADING = Lock()
+
+
+def layer_for(project: Project, actor: Actor) -> Layer:
+    require(actor, Access.VIEWER, "read the semantic layer")
+    return open_layer(project)
 
 
 def open_layer(project: Project) -> Layer:
