@@ -17,7 +17,7 @@ from tests.support.faults.storm import Storm
 from tests.support.postgres import PostgresServer, find_programs, running_postgres
 
 STATES = ("sqlite", "postgresql")
-ERRANDS_BESIDE, SECONDS_DOWN = 6, 10
+ERRANDS_BESIDE, SECONDS_DOWN = 5, 10
 AT_EVERY_CHANCE = (striking.WRITE_FAILS, striking.ANSWER_LOST, *striking.OF_THE_WAREHOUSE)
 
 
@@ -54,7 +54,7 @@ def rounds(seed: int, every: int) -> int:
 
 
 def cluster(seed: int) -> int:
-    random, seconds = Random(seed), {}
+    random = Random(seed)
     with (
         TemporaryDirectory() as folder,
         running_postgres(find_programs()) as postgres,
@@ -67,8 +67,7 @@ def cluster(seed: int) -> int:
             storm.news()
             for _ in range(ERRANDS_BESIDE):
                 storm.errand(is_attended=random.random() < 0.5)
-            seconds[kind] = storm.weather(kind)
-            print(f"{kind:40}{seconds[kind]:6.0f} s", flush=True)
+            print(f"{kind:40}{storm.weather(kind):6.0f} s", flush=True)
         broken = storm.calm()
         for promise, evidence in broken:
             print(f"On the cluster: {promise}: {evidence}")
@@ -87,7 +86,7 @@ def cluster(seed: int) -> int:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--every", type=int, default=4, help="Kills, pauses and the rest strike at every Nth chance.")
+    parser.add_argument("--every", type=int, default=3, help="Kills, pauses and the rest strike at every Nth chance.")
     parser.add_argument("--only", choices=["rounds", "cluster"])
     asked = parser.parse_args()
     os.environ["WEIRKEEP_EMBEDDINGS"] = "off"

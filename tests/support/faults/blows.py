@@ -2,16 +2,19 @@
 
 import signal
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
+from functools import partial
 
 import psutil
 
 from tests.support.cluster import WORKERS
 from tests.support.servers import eventually
+from weirkeep.store.leases import LIFETIME
 
 RUN_KILLED, WORKER_KILLED, WORKER_PAUSED = "a run's process is killed", "a worker is killed", "a worker is paused"
 UP_KILLED, DAEMON_KILLED = "console and daemon are killed", "the daemon alone is killed"
 POSTGRES_CRASHES, REDIS_KILLED = "PostgreSQL crashes", "Redis is killed"
+POSTGRES_STAYS_AWAY = "PostgreSQL is away for over a minute"
 WAREHOUSE_DROPS = "warehouse connections drop"
 
 
@@ -69,14 +72,14 @@ class Blows:
 
         return restart
 
-    def crash_postgres(self, _):
+    def crash_postgres(self, _, seconds=None):
         server, data = self.cluster.postgres, self.cluster.postgres.folder / "data"
         # The program and its data folder come first.
         options = (data / "postmaster.opts").read_text().strip().split(" ", 3)[3]
         server.run("pg_ctl", "-D", data, "-m", "immediate", "stop")
 
         def restart():
-            time.sleep(self.seconds_down)
+            time.sleep(seconds or self.seconds_down)
             server.run("pg_ctl", "-D", data, "-l", data / "log", "-w", "-o", options, "start")
 
         return restart
@@ -93,9 +96,10 @@ class Blows:
 
         def drop():
             deadline = time.monotonic() + 150
-            while not server.sql(dropping):
-                assert time.monotonic() < deadline, "no scan came"
-                time.sleep(0.02)
+            with closing(server.connect()) as own, own.cursor() as cursor:
+                while cursor.execute(dropping) or not cursor.fetchall():
+                    assert time.monotonic() < deadline, "no scan came"
+                    time.sleep(0.01)
 
         return drop
 
@@ -107,12 +111,13 @@ _BLOWS = {
     UP_KILLED: Blows.kill_up,
     DAEMON_KILLED: Blows.kill_daemon,
     POSTGRES_CRASHES: Blows.crash_postgres,
+    POSTGRES_STAYS_AWAY: partial(Blows.crash_postgres, seconds=LIFETIME.total_seconds() + 5),
     REDIS_KILLED: Blows.kill_redis,
     WAREHOUSE_DROPS: Blows.drop_warehouse,
 }
 KINDS = tuple(_BLOWS)
 # These end a process amid a step, whose call may then come again. Under the others none may.
-CUTTING_SHORT = (RUN_KILLED, WORKER_KILLED, WORKER_PAUSED, UP_KILLED, DAEMON_KILLED)
+CUTTING_SHORT = (RUN_KILLED, WORKER_KILLED, WORKER_PAUSED, UP_KILLED, DAEMON_KILLED, POSTGRES_STAYS_AWAY)
 
 
 def _signal(processes, number):
