@@ -8,6 +8,7 @@ import typer
 
 from weirkeep.cli.options import AsJson, command_group, open_project, person
 from weirkeep.cli.output import Styled, heading, print_json, print_table, say
+from weirkeep.core import limits
 from weirkeep.core.paging import Window
 
 if TYPE_CHECKING:
@@ -106,7 +107,7 @@ def upload(
     from weirkeep.files.source import open_file
 
     with open_file(file) as opened, open_project() as project:
-        added = folders.upload(project, person(), team, file.name, opened.read(folders.MOST_BYTES + 1), folder)
+        added = folders.upload(project, person(), team, file.name, opened.read(limits.DOCUMENT_BYTES + 1), folder)
     _told(added, f"Added {added.path} as {added.id}.", as_json)
 
 
