@@ -12,7 +12,8 @@ from pathlib import Path
 from benchmarks import soda
 from benchmarks.measuring import WEIRKEEP, Run, report, run, typical
 from tests.support.postgres import PostgresServer, find_programs, running_postgres
-from weirkeep.app.dagster_home import DagsterHome, code_folder
+from weirkeep.app.code_locations import code_folder
+from weirkeep.app.dagster_home import DagsterHome
 from weirkeep.app.project import Project
 
 ROWS, ROUNDS = 5000, 3

@@ -13,7 +13,7 @@ from benchmarks import dagster_ui
 from benchmarks.measuring import WEIRKEEP, Run, conclude, report, run
 from benchmarks.scan import COLUMNS, Bench
 from tests.support.postgres import PostgresServer, find_programs, running_postgres
-from weirkeep.app.dagster_home import code_folder
+from weirkeep.app.code_locations import code_folder
 
 PER_SCHEMA, ROWS = 200, 112
 # One table in so many has had no load for a week.

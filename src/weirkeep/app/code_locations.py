@@ -1,8 +1,16 @@
 """Weirkeep's code locations, as a Dagster workspace names them."""
 
+from pathlib import Path
+
 import yaml
 
-from weirkeep.app.dagster_home import code_folder
+_PACKAGE = Path(__file__).resolve().parents[1]
+
+
+def code_folder() -> Path:
+    """Where `platform_defs` is: inside an installed package, or at the root of a checkout."""
+    installed = _PACKAGE / "code_location"
+    return installed if installed.is_dir() else _PACKAGE.parents[1]
 
 
 def code_locations() -> list[dict[str, str]]:

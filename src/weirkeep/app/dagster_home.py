@@ -13,23 +13,17 @@ from typing import Any, NoReturn, Self
 
 import yaml
 
+from weirkeep.app.code_locations import code_folder, code_locations
 from weirkeep.app.project import Project
 from weirkeep.core.errors import UnavailableError
 from weirkeep.files.whole import writing_whole
 from weirkeep.store.database import postgres_url
 
-_PACKAGE = Path(__file__).resolve().parents[1]
 _LINES_OF_LOG_SHOWN = 40
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 # The file names only the variable, since Dagster's UI shows its configuration.
 _STORAGE_URL = "DAGSTER_STORAGE_URL"
 _DATABASES = ("history/runs.db", "history/runs/index.db", "schedules/schedules.db")
-
-
-def code_folder() -> Path:
-    """Where `platform_defs` is: inside an installed package, or at the root of a checkout."""
-    installed = _PACKAGE / "code_location"
-    return installed if installed.is_dir() else _PACKAGE.parents[1]
 
 
 @dataclass(frozen=True)
@@ -41,9 +35,7 @@ class DagsterHome:
     def prepare(cls, project: Project) -> Self:
         home = cls(project, project.state_folder / "dagster")
         home.folder.mkdir(exist_ok=True)
-        workspace = yaml.safe_load((code_folder() / "workspace.yaml").read_text())
-        for location in workspace["load_from"]:
-            location["python_module"]["working_directory"] = str(code_folder())
+        workspace = {"load_from": [{"python_module": location} for location in code_locations()]}
         for name, content in (("dagster.yaml", home._instance()), ("workspace.yaml", workspace)):
             with writing_whole(home.folder / name) as file:
                 file.write(yaml.safe_dump(content).encode())
