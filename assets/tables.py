@@ -91,9 +91,10 @@ def _spec(mapping: KeyMapping, table: WatchedTable) -> dg.AssetSpec:
     )
 
 
-def table_checks(tables: Sequence[WatchedTable]) -> list[dg.AssetChecksDefinition]:
-    mapping = _mapping(tables)
-    return [_definition(mapping, number, chunk) for number, chunk in enumerate(_chunks(mapping, tables))]
+def table_checks(tables: Sequence[WatchedTable], *, mapped: bool = False) -> list[dg.AssetChecksDefinition]:
+    """Those on Weirkeep's own assets, or else those on a team's."""
+    mapping, chosen = _mapping(tables), [table for table in tables if bool(table.asset) is mapped]
+    return [_definition(mapping, number, chunk, mapped) for number, chunk in enumerate(_chunks(mapping, chosen))]
 
 
 def fingerprint(tables: Sequence[WatchedTable]) -> str:
@@ -119,11 +120,8 @@ def _chunks(mapping: KeyMapping, tables: Sequence[WatchedTable]) -> Iterator[lis
     chunk: dict[str, _Check] = {}
     for table in tables:
         for name in table.checks:
-            key, about = (
-                check_key(mapping, table.monitor.ref, name),
-                check_description(name),
-            )
-            spec = dg.AssetCheckSpec(key.name, asset=key.asset_key, description=about)
+            key = check_key(mapping, table.monitor.ref, name)
+            spec = dg.AssetCheckSpec(key.name, asset=key.asset_key, description=check_description(name))
             # Dagster joins key and name with underscores, so different checks can get the same output.
             if len(chunk) == _CHECKS_PER_DEFINITION or spec.get_python_identifier() in chunk:
                 yield list(chunk.values())
@@ -133,8 +131,10 @@ def _chunks(mapping: KeyMapping, tables: Sequence[WatchedTable]) -> Iterator[lis
         yield list(chunk.values())
 
 
-def _definition(mapping: KeyMapping, number: int, checks: list[_Check]) -> dg.AssetChecksDefinition:
-    @dg.multi_asset_check(name=f"scan_tables_{number}", specs=[check.spec for check in checks], can_subset=True)
+def _definition(mapping: KeyMapping, number: int, checks: list[_Check], mapped: bool) -> dg.AssetChecksDefinition:
+    name = f"scan_{'mapped_' if mapped else ''}tables_{number}"
+
+    @dg.multi_asset_check(name=name, specs=[check.spec for check in checks], can_subset=True)
     def scan_tables(context: dg.AssetCheckExecutionContext, project: ProjectResource) -> Iterator[dg.AssetCheckResult]:
         """Scans the tables whose checks were selected."""
         selected = context.selected_asset_check_keys
@@ -146,4 +146,14 @@ def _definition(mapping: KeyMapping, number: int, checks: list[_Check]) -> dg.As
                     if key in selected and has_verdict(alike[0]):
                         yield dg.AssetCheckResult(asset_key=key.asset_key, check_name=key.name, **check_result(alike))
 
-    return scan_tables
+    return _only_together(scan_tables) if mapped else scan_tables
+
+
+def _only_together(checks: dg.AssetChecksDefinition) -> dg.AssetChecksDefinition:
+    """The UI would send a single check to the team's location. Results stay optional, since some have no verdict."""
+    return dg.AssetChecksDefinition.create(
+        keys_by_input_name=checks.node_keys_by_input_name,
+        node_def=checks.op,
+        check_specs_by_output_name=checks.check_specs_by_output_name,
+        can_subset=False,
+    )

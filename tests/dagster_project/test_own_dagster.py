@@ -36,11 +36,15 @@ def spend():
 @dg.asset
 def incidents(): ...
 
-defs = dg.Definitions(assets=[spend, incidents, dg.AssetSpec(["raw", "orders"], description="Theirs.")])
+@dg.asset(partitions_def=dg.StaticPartitionsDefinition(["a"]), backfill_policy=dg.BackfillPolicy.single_run())
+def scores() -> None: ...
+
+defs = dg.Definitions(assets=[spend, incidents, scores, dg.AssetSpec(["raw", "orders"], description="Theirs.")])
 """
 NODES = """{ assetNodes { assetKey { path } description repository { location { name } }
     assetObservations(limit: 1) { timestamp } assetChecksOrError { ... on AssetChecks { checks {
-    name executionForLatestMaterialization { status evaluation { description } } } } } } }"""
+    name jobNames canExecuteIndividually
+    executionForLatestMaterialization { status evaluation { description } } } } } } }"""
 
 
 @pytest.fixture
@@ -108,7 +112,7 @@ def workspace(shop, cli, instance, tmp_path):
 
 def test_keys_come_from_the_first_rule_and_then_from_dbt(shop, cli, configure, theirs, deployment):
     def keys():
-        dg.Definitions.validate_loadable(table_catalog.build_definitions(deployment.project))
+        table_catalog.build_repository(deployment.project).load_all_definitions()
         listed = cli("dagster", "keys", "--json")
         return {e["table"]: "/".join(e["key"]) for e in listed.json if e["source"] != "weirkeep"}, listed.err
 
@@ -182,6 +186,19 @@ def test_checks_show_on_their_assets_and_outlast_materializations(workspace, dep
     assert (workspace.check(), asked()) == (("SUCCEEDED", False), [False, False])
 
 
+def test_their_buttons_do_not_ask_their_location_for_our_checks(workspace, deployment, cli, instance):
+    """Materialize sends the checks that are in its job or in none, and Execute those that can run alone."""
+    checks = workspace.asset("marts/spend")["assetChecksOrError"]["checks"]
+    assert {check["name"]: (check["jobNames"], check["canExecuteIndividually"]) for check in checks} == {
+        "schema": (["__ASSET_JOB"], "REQUIRES_MATERIALIZATION"),
+        "weirkeep_schema": (["scan_mapped_tables"], "REQUIRES_MATERIALIZATION"),
+    }
+    # An empty table's volume has no verdict yet.
+    cli("table", "set", "wh", "fct_spend", "--checks", "schema,volume")
+    job = table_catalog.build_repository(deployment.project).get_job("scan_mapped_tables")
+    assert (job.execute_in_process(instance=instance).success, workspace.check()) == (True, ("SUCCEEDED", False))
+
+
 def test_their_webserver_is_reloaded_and_examined(workspace, deployment, theirs, instance):
     reloaded = {"__typename": "WorkspaceLocationEntry", "locationOrLoadError": {"__typename": "RepositoryLocation"}}
     theirs.replies.append(Response({"data": {"reloadRepositoryLocation": reloaded}}))
@@ -195,6 +212,7 @@ def test_their_webserver_is_reloaded_and_examined(workspace, deployment, theirs,
         notes = [*webserver.health(""), *webserver.mapped_assets(key_mapping(opened))]
     assert [(note.status, note.message.rpartition(" the ")[2]) for note in notes[1:]] == [
         ("failed", "asset incidents."),
-        ("warning", "key countries, guest_history, raw/guests, scores, till/re-funds."),
+        ("warning", "key countries, guest_history, raw/guests, till/re-funds."),
+        ("failed", "asset scores."),
     ]
     assert (notes[0].status, "sensor" in notes[0].message) == ("failed", True)

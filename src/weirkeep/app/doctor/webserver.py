@@ -20,6 +20,7 @@ _HEALTH = """{ instance { daemonHealth { allDaemonStatuses { daemonType required
     ... on PythonError { message errorChain { error { message } } }
     ... on RepositoryLocation { repositories { sensors { name sensorState { status } } } } } } } } }"""
 _ASSETS = """query($keys: [AssetKeyInput!]) { assetNodes(assetKeys: $keys) { assetKey { path } dependedByKeys { path }
+  isPartitioned backfillPolicy { policyType }
   repository { location { name } } assetChecksOrError { ... on AssetChecks { checks { name } } } } }"""
 _OUR_KEYS = """query($in: RepositorySelector!) { repositoryOrError(repositorySelector: $in) {
   ... on Repository { assetNodes { assetKey { path } } } } }"""
@@ -64,7 +65,10 @@ class Webserver:
         if strays := [key for key, node in ours.items() if not node["dependedByKeys"]]:
             fix = "`weirkeep dagster keys` shows where each key comes from. Map the table in dagster.asset_keys."
             yield Note("warning", f"No asset of yours has the key {listed(strays)}.", fix)
-        if not (bare or strays):
+        if ranged := [key for key, node in checked.items() if node["isPartitioned"] and node["backfillPolicy"]]:
+            cause = f"Checks from another code location make Dagster fail a backfill of the asset {listed(ranged)}."
+            yield Note("failed", cause, "Give its table `key: null` in dagster.asset_keys.")
+        if not (bare or strays or ranged):
             yield Note("ok", f"Checks are on {counted(len(keys), 'asset')} of yours.")
 
     def _clashes(self) -> Iterator[Note]:
