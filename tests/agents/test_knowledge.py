@@ -3,7 +3,8 @@ import pytest
 from tests.support.agents import profile
 from tests.support.playbooks import FETCH, steps
 from weirkeep.app.knowledge.browsing import search_entities
-from weirkeep.app.outputs.documents import files_of, find_files, open_file
+from weirkeep.app.outputs.documents import files_of, open_file
+from weirkeep.app.outputs.searching import find_files
 from weirkeep.core.errors import InvalidInputError, NotFoundError
 from weirkeep.core.paging import Window
 

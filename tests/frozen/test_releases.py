@@ -13,7 +13,7 @@ from weirkeep.app.agents.listing import list_agents
 from weirkeep.app.chat import conversations, replies
 from weirkeep.app.connectors.library import written_library
 from weirkeep.app.keeping.restore import restore
-from weirkeep.app.outputs import documents
+from weirkeep.app.outputs import searching
 from weirkeep.app.outputs.notifying import list_notifications
 from weirkeep.app.playbooks.library import open_playbooks
 from weirkeep.app.playbooks.reports import list_executions
@@ -97,6 +97,6 @@ def check_outputs(desk):
     project = desk.project
     assert desk.kept(actor=desk.user("ann")) == [1, 2, 3]
     assert desk.kept() == [1, 1, 2, 2, 3, 3]
-    assert len(documents.find_files(project, CLI, ALL, "Larkspur").items) == 2
+    assert len(searching.find_files(project, CLI, ALL, "Larkspur").items) == 2
     assert "Orders" in [each.title for each in list_notifications(project, CLI, ALL).items]
     assert [link[1:] for link in Knower(project).links()] == [("FUNDS", Knower(project).show("Quayside").name, 900.5)]

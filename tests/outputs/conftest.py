@@ -5,7 +5,7 @@ import pytest
 
 from weirkeep.app.actions.context import StepContext
 from weirkeep.app.actions.saving import actions
-from weirkeep.app.outputs import documents, workspace
+from weirkeep.app.outputs import documents, searching, workspace
 from weirkeep.app.project import Project
 from weirkeep.core.actors import COMMAND_LINE
 from weirkeep.core.paging import Window
@@ -47,7 +47,7 @@ class Desk:
         return {c.name: c.type for c in workspace.describe_workspace(self.project, COMMAND_LINE).tables[0].columns}
 
     def paths(self, query="", actor=COMMAND_LINE, **options):
-        return [each.path for each in documents.find_files(self.project, actor, Window(99), query, **options).items]
+        return [each.path for each in searching.find_files(self.project, actor, Window(99), query, **options).items]
 
 
 @pytest.fixture

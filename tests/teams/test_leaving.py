@@ -7,7 +7,8 @@ from weirkeep.app.agents import editing
 from weirkeep.app.agents.directory import usable_agents
 from weirkeep.app.chat.people import preferences_of, set_timezone
 from weirkeep.app.knowledge.browsing import list_namespaces
-from weirkeep.app.outputs.documents import find_files, open_file, owners_on_offer
+from weirkeep.app.outputs.documents import open_file, owners_on_offer
+from weirkeep.app.outputs.searching import find_files
 from weirkeep.app.playbooks.steering import open_execution
 from weirkeep.app.teams import folders, members, sharing, threads
 from weirkeep.core.errors import ConflictError, ForbiddenError, NotFoundError, WeirkeepError

@@ -27,7 +27,7 @@ Limit = Annotated[int, typer.Option(metavar="N", min=1, max=10_000, help="How ma
 @documents_app.command("list")
 def list_documents(owner: Owner = None, limit: Limit = 50, as_json: AsJson = False) -> None:
     """Show the documents and downloads, the newest first."""
-    from weirkeep.app.outputs.documents import find_files
+    from weirkeep.app.outputs.searching import find_files
 
     with open_project() as project:
         found = find_files(project, person(), Window(limit), owner=owner)
@@ -42,7 +42,7 @@ def search(
     as_json: AsJson = False,
 ) -> None:
     """Find documents by their words, and downloads by their names."""
-    from weirkeep.app.outputs.documents import find_files
+    from weirkeep.app.outputs.searching import find_files
 
     with open_project() as project:
         found = find_files(project, person(), Window(limit), " ".join(words), owner=owner)

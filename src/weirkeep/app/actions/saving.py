@@ -150,7 +150,7 @@ def _route(step: StepContext, asked: Routing) -> Routed:
 
 
 def _search(step: StepContext, asked: Search) -> Hits:
-    from weirkeep.app.outputs.documents import find_files
+    from weirkeep.app.outputs.searching import find_files
 
     within = None
     if step.agent:

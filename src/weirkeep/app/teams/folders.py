@@ -7,8 +7,9 @@ import sqlalchemy as sa
 from weirkeep.agents.outputs.formats import format_of
 from weirkeep.agents.outputs.names import library_folder, safe_name
 from weirkeep.app.actions.context import StepContext
-from weirkeep.app.outputs.documents import Found, find_files
+from weirkeep.app.outputs.documents import Found
 from weirkeep.app.outputs.filing import Filing
+from weirkeep.app.outputs.searching import find_files
 from weirkeep.app.outputs.shelves import OutputFile, Place
 from weirkeep.app.project import Project
 from weirkeep.app.teams.activity import log_activity

@@ -12,7 +12,8 @@ from weirkeep.app.actions.context import StepContext
 from weirkeep.app.actions.journaling import agent_of
 from weirkeep.app.chat.people import zone_of
 from weirkeep.app.journal.spans import span_named
-from weirkeep.app.outputs.documents import Found, find_files, locate_file
+from weirkeep.app.outputs.documents import Found, locate_file
+from weirkeep.app.outputs.searching import find_files
 from weirkeep.app.outputs.shelves import read_bytes
 from weirkeep.app.teams import threads
 from weirkeep.app.teams.finding import Team

@@ -6,7 +6,7 @@ from fastapi import Query, Response
 from pydantic import Field
 from starlette.responses import FileResponse
 
-from weirkeep.app.outputs import documents, monitoring, notifying, workspace
+from weirkeep.app.outputs import documents, monitoring, notifying, searching, workspace
 from weirkeep.app.outputs.shelves import OutputFile
 from weirkeep.web.api.callers import Administrator, Editor, Id, Viewer
 from weirkeep.web.api.routing import Body, Paging, api_router
@@ -51,10 +51,10 @@ def drop_workspace_table(caller: Editor, name: str, owner: Owner = None) -> dict
 
 @router.get("/documents")
 def list_documents(
-    caller: Viewer, paging: Paging, q: str = "", kind: documents.Kind | None = None, owner: Owner = None
+    caller: Viewer, paging: Paging, q: str = "", kind: searching.Kind | None = None, owner: Owner = None
 ) -> list[documents.Found]:
     """Documents and downloads: the newest first, or the best for the words in `q`."""
-    return paging.of(documents.find_files(*caller, paging.window, q, kind, owner), lambda each: each)
+    return paging.of(searching.find_files(*caller, paging.window, q, kind, owner), lambda each: each)
 
 
 @router.get("/documents/{id}")

@@ -6,7 +6,7 @@ from fastapi import Response
 from markupsafe import Markup
 
 from weirkeep.agents.outputs.html import safe_html, safe_markdown
-from weirkeep.app.outputs import documents, monitoring, notifying, workspace
+from weirkeep.app.outputs import documents, monitoring, notifying, searching, workspace
 from weirkeep.app.owners import may_change
 from weirkeep.core.errors import WeirkeepError
 from weirkeep.core.numbering import number_in
@@ -26,7 +26,7 @@ def documents_page(
 ) -> Response:
     return visit.render(
         "outputs/documents.html",
-        found=documents.find_files(*visit.caller, window(page), q, kind or None, owner),
+        found=searching.find_files(*visit.caller, window(page), q, kind or None, owner),
         window=window(page),
         chosen={"q": q, "kind": kind, "owner": owner},
         owners=documents.owners_on_offer(*visit.caller),
