@@ -9,7 +9,8 @@ import yaml
 from pydantic import BaseModel
 
 from weirkeep.core import limits
-from weirkeep.files.document import Document, M, Origin, Problem, dotted, refusal
+from weirkeep.files.complaints import dotted
+from weirkeep.files.document import Document, M, Origin, Problem, refusal
 from weirkeep.files.shape import Place, Shape
 from weirkeep.files.text import read_text
 from weirkeep.files.yaml_syntax import UNQUOTED, compose, is_empty, line_of

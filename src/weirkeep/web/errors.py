@@ -12,7 +12,7 @@ from weirkeep.agents.playbooks.inputs import BadInputsError
 from weirkeep.connectors.errors import CallError
 from weirkeep.core import errors
 from weirkeep.core.errors import WeirkeepError
-from weirkeep.files.document import dotted
+from weirkeep.files.complaints import dotted
 
 _STATUSES = {
     errors.NotSignedInError: 401,

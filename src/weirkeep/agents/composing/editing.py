@@ -18,7 +18,8 @@ from weirkeep.agents.playbooks.written import requoted
 from weirkeep.agents.profiles.profile import WrittenProfile
 from weirkeep.core import limits
 from weirkeep.core.errors import InvalidInputError
-from weirkeep.files.document import dotted, refusal
+from weirkeep.files.complaints import dotted
+from weirkeep.files.document import refusal
 from weirkeep.files.shape import Place
 from weirkeep.files.yaml_file import parse_document
 from weirkeep.files.yaml_syntax import without_stray_spaces

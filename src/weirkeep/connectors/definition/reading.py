@@ -13,7 +13,8 @@ from weirkeep.connectors.definition.endpoint import Endpoint
 from weirkeep.core import limits
 from weirkeep.core.errors import InvalidInputError
 from weirkeep.core.wording import file_size
-from weirkeep.files.document import Document, Problem, dotted
+from weirkeep.files.complaints import dotted
+from weirkeep.files.document import Document, Problem
 from weirkeep.files.yaml_file import parse_document
 
 M = TypeVar("M", bound=BaseModel)

@@ -11,7 +11,8 @@ from sqlglot import exp
 
 from weirkeep.core.errors import InvalidInputError, WeirkeepError, did_you_mean
 from weirkeep.core.wording import listed
-from weirkeep.files.document import Origin, dotted
+from weirkeep.files.complaints import dotted
+from weirkeep.files.document import Origin
 from weirkeep.semantic.compiler.fragments import expression
 from weirkeep.semantic.entries.measures import MeasureEntry
 from weirkeep.semantic.entries.tables import TableEntry

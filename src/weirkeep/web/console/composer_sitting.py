@@ -20,7 +20,8 @@ from weirkeep.app.agents.editing import export_agent
 from weirkeep.app.agents.listing import credential_states
 from weirkeep.core.errors import ConflictError, InvalidInputError, WeirkeepError
 from weirkeep.core.wording import listed
-from weirkeep.files.document import RefusedDocumentError, dotted
+from weirkeep.files.complaints import dotted
+from weirkeep.files.document import RefusedDocumentError
 from weirkeep.files.shape import Place
 from weirkeep.web.console import composer_trial
 from weirkeep.web.console.composer_draft import Draft, book_place, control_name, parse_control, text_sent
