@@ -1,6 +1,5 @@
 """Every enrolled table as an external asset, with an asset check for each sentinel."""
 
-import hashlib
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -16,6 +15,7 @@ from weirkeep.app.asset_keys import KeyMapping
 from weirkeep.app.inventory import WatchedTable
 from weirkeep.core.actors import DAGSTER
 from weirkeep.core.dagster_keys import slug
+from weirkeep.core.hashing import hash_of
 from weirkeep.core.refs import Ref
 from weirkeep.core.wording import duration
 
@@ -104,7 +104,7 @@ def fingerprint(tables: Sequence[WatchedTable]) -> str:
         for t in tables
     ]
     described = [(t.engine, t.kind, t.comment, t.column_comments, t.checks, t.lineage, t.page, t.asset) for t in tables]
-    return hashlib.sha256(ascii((shown, described)).encode()).hexdigest()[:16]
+    return hash_of((shown, described), 16)
 
 
 def _column_lineage(mapping: KeyMapping, table: WatchedTable) -> dict[str, dg.TableColumnLineage]:
