@@ -22,6 +22,7 @@ PRINTED = """\
 Traceback (most recent call last):
   File "x.py", line 1
 ValueError: the cause
+2026-06-10 09:30:03 +0000 - dagster - INFO - Stopped
 """
 
 
@@ -50,7 +51,8 @@ def test_what_dagster_prints_reaches_its_file_and_standard_error(form, tmp_path,
             ("info", "Serving"),
             ("error", "scan - STEP_FAILURE - It failed.\n\n  at redis://:***@cache/0"),
             ("info", "Stopping"),
-            ("error", PRINTED[PRINTED.index("Traceback") : -1]),
+            ("error", PRINTED[PRINTED.index("Traceback") : PRINTED.rindex("\n2026")]),
+            ("info", "Stopped"),
         ]
 
 

@@ -75,12 +75,12 @@ def console():
     return f"http://127.0.0.1:{free_port()}"
 
 
-def start_up(folder, console):
+def start_up(folder, console, **options):
     """SIGINT is ignored, as it is under `&` in a script."""
     port = free_port()
     ignoring = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_IGN)}
     command = [*WEIRKEEP, "up", "--port", console.rpartition(":")[2], "--dagster-port", port]
-    return running(command, port, cwd=folder, **ignoring)
+    return running(command, port, cwd=folder, **ignoring, **options)
 
 
 @pytest.fixture(scope="module")
@@ -186,6 +186,11 @@ def test_a_backfill_runs_across_connections(up):
     assert len(succeeded()) >= 2
 
 
+def test_the_doctor_finds_the_daemon_healthy(up, weirkeep):
+    daemon = [(each["status"], each["message"]) for each in weirkeep("doctor")["results"] if each["check"] == "daemon"]
+    assert daemon == [("ok", f"Dagster at http://127.0.0.1:{up.port} answers, and its daemon is healthy.")]
+
+
 def test_it_listens_on_loopback_only_and_runs_once(up, weirkeep):
     listening = set()
     for process in still_alive(up.descendants()):
@@ -212,8 +217,16 @@ def test_a_gate_outlives_a_restart(up, weirkeep, folder, console, monkeypatch):
     # As if the process that approves ended right after its decision.
     monkeypatch.setattr("weirkeep.app.playbooks.scope.carry_on", lambda *_: None)
     weirkeep("approve", gate)
-    with start_up(folder, console) as again:
+    in_container = os.environ | {"WEIRKEEP_LOGS__FORMAT": "json", "WEIRKEEP_LOGS__DAGSTER_TO_STDERR": "true"}
+    with (
+        (folder / "output").open("w") as output,
+        start_up(folder, console, env=in_container, stdout=output, stderr=output) as again,
+    ):
         [resumed] = eventually(lambda: again.playbook_runs("in_tray")[1:], PATIENCE, "the second run")
     execution = weirkeep("execution", "show", resumed["weirkeep/execution"])
     assert (resumed["weirkeep/purpose"], execution["status"]) == ("resume", "succeeded")
     assert (execution["steps"][0]["attempts"], execution["outputs"]["save"]["rows_inserted"]) == (1, 1)
+    logged = [json.loads(line) for line in (folder / "output").read_text().splitlines()]
+    assert {entry["logger"].split(".")[0] for entry in logged} >= {"weirkeep", "dagster", "dagster-webserver"}
+    events = " ".join(entry["event"] for entry in logged)
+    assert ("RUN_SUCCESS" in events, "/sign-in/link" in events) == (True, False)

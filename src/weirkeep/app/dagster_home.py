@@ -1,7 +1,6 @@
 """Lays out what Dagster needs in order to run a project. The library starts Dagster, but never imports it."""
 
 import os
-import re
 import sqlite3
 import subprocess
 import sys
@@ -14,13 +13,12 @@ from typing import Any, NoReturn, Self
 import yaml
 
 from weirkeep.app.code_locations import code_folder, code_locations
+from weirkeep.app.log_relay import last_words, relayed
 from weirkeep.app.project import Project
 from weirkeep.core.errors import UnavailableError
 from weirkeep.files.whole import writing_whole
 from weirkeep.store.database import postgres_url
 
-_LINES_OF_LOG_SHOWN = 40
-_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 # The file names only the variable, since Dagster's UI shows its configuration.
 _STORAGE_URL = "DAGSTER_STORAGE_URL"
 _DATABASES = ("history/runs.db", "history/runs/index.db", "schedules/schedules.db")
@@ -96,7 +94,7 @@ class DagsterHome:
     def run(self, module: str, *arguments: str) -> None:
         """Runs a module of `platform_defs` to its end."""
         command = [sys.executable, "-m", f"platform_defs.{module}", *arguments]
-        with self.log.open("ab") as log, self.kept_open():
+        with relayed(self.log, self.project.settings.logs) as log, self.kept_open():
             done = subprocess.run(
                 command, cwd=code_folder(), env=self.environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log
             )
@@ -109,7 +107,4 @@ class DagsterHome:
         os.execve(sys.executable, [sys.executable, "-m", f"platform_defs.{module}", *arguments], self.environment)
 
     def failure(self, what: str) -> UnavailableError:
-        lines = _COLOUR.sub("", self.log.read_text(errors="replace")).splitlines()[-_LINES_OF_LOG_SHOWN:]
-        telling = (line.strip() for line in reversed(lines) if line[:1].strip() and " - INFO - " not in line)
-        last = next(telling, "it gave no reason")
-        return UnavailableError(f"{what}: {last}", f"Its log is {self.log}.")
+        return UnavailableError(f"{what}: {last_words(self.log)}", f"Its log is {self.log}.")

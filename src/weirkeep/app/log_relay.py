@@ -17,7 +17,7 @@ from weirkeep.core.redaction import without_url_passwords
 
 _LARGEST_LOG = 20_000_000
 _LONGEST_LINE = 1_000_000
-_LINES_OF_LOG_READ = 12
+_LINES_OF_LOG_READ = 40
 # A process that was left behind may hold the pipe open.
 _SECONDS_TO_DRAIN = 2
 
@@ -36,10 +36,16 @@ def relayed(log: Path, settings: LogSettings) -> Iterator[int]:
 
 
 def last_words(log: Path) -> str:
-    """The last line that is not indented, which in a traceback is the error."""
-    entries = log.read_text(errors="replace").splitlines()[-_LINES_OF_LOG_READ:] if log.exists() else []
-    lines = [line for entry in entries for line in (_event_in(entry) or entry).splitlines()]
-    return next((line.strip() for line in reversed(lines) if line[:1].strip()), "it gave no reason")
+    """The last line that is neither routine nor indented, which in a traceback is the error."""
+    lines = log.read_text(errors="replace").splitlines()[-_LINES_OF_LOG_READ:] if log.exists() else []
+    said = [part for line in lines for part in _unless_routine(line).splitlines()]
+    return next((line.strip() for line in reversed(said) if line[:1].strip()), "it gave no reason")
+
+
+def _unless_routine(line: str) -> str:
+    if entry := _entry_in(line):
+        return "" if entry.get("level") == "info" and entry.get("logger") != "output" else str(entry["event"])
+    return "" if " - INFO - " in line else line
 
 
 def _relay(pipe: int, log: Path, settings: LogSettings) -> None:
@@ -74,7 +80,7 @@ def _whole_lines(pipe: int) -> Iterator[bytes]:
 def _as_json(text: str) -> Iterator[str]:
     entry: list[str] = []
     for line in text.split("\n"):
-        is_json = _event_in(line) is not None
+        is_json = bool(_entry_in(line))
         if is_json or DAGSTER_ENTRY.match(line):
             yield from _wrapped(entry)
             entry = []
@@ -90,8 +96,9 @@ def _wrapped(lines: list[str]) -> Iterator[str]:
         yield printed_as_json(text)
 
 
-def _event_in(line: str) -> str | None:
+def _entry_in(line: str) -> dict[str, object]:
+    """Empty unless the line is one of Dagster's JSON entries."""
     with suppress(ValueError, RecursionError):
-        if line.startswith("{") and isinstance(event := json.loads(line).get("event"), str):
-            return event
-    return None
+        if line.startswith("{") and "event" in (entry := json.loads(line)):
+            return dict(entry)
+    return {}

@@ -14,13 +14,14 @@ from typing import NoReturn
 
 from weirkeep.app.dagster_home import DagsterHome
 from weirkeep.app.links import record_address
+from weirkeep.app.log_relay import relayed
 from weirkeep.app.project import Project
 from weirkeep.core.actors import Access, Actor, require
 from weirkeep.core.errors import ConflictError, UnavailableError, WeirkeepError
 from weirkeep.store.leases import Lease, LeaseLostError, hold_lease
 
 HOST = "127.0.0.1"
-_LARGEST_LOG = 20_000_000
+DAEMON_LEASE = "Dagster's daemon"
 _LOOKS_BETWEEN_CHECKS = 20
 
 
@@ -51,15 +52,17 @@ def run_dagster(
                 if next(looks) % _LOOKS_BETWEEN_CHECKS == 0:
                     _require_still_only(lease)
                 if process.poll() is not None:
-                    raise home.failure("Dagster stopped by itself")
+                    break
                 if not ready and (ready := _answers(port)):
                     afterwards.enter_context(home.kept_open())
                     record_address(project, "dagster", f"http://{HOST}:{port}")
                     afterwards.callback(record_address, project, "dagster", None)
                     on_ready(f"http://{HOST}:{port}", home)
-                if home.log.exists() and home.log.stat().st_size > _LARGEST_LOG:
-                    os.truncate(home.log, 0)
-            project.reporter.notice("Stopping Dagster.")
+            else:
+                project.reporter.notice("Stopping Dagster.")
+                return
+        # Only now has all that it printed reached the log.
+        raise home.failure("Dagster stopped by itself")
 
 
 def become_worker(project: Project, actor: Actor, name: str | None, slots: int) -> NoReturn:
@@ -104,7 +107,7 @@ def _leading(project: Project) -> Iterator[None]:
 def only_daemon(project: Project) -> Iterator[Lease]:
     with ExitStack() as stack:
         try:
-            lease = stack.enter_context(hold_lease(project.store, project.clock, "Dagster's daemon", wait_seconds=0))
+            lease = stack.enter_context(hold_lease(project.store, project.clock, DAEMON_LEASE, wait_seconds=0))
         except ConflictError:
             cause = "`weirkeep up` is running for this project already."
             raise ConflictError(cause, "Use that one, or stop it first.") from None
@@ -138,7 +141,8 @@ def stop_requests() -> Iterator[Event]:
 @contextmanager
 def _dagster(home: DagsterHome, host: str, port: int) -> Iterator["subprocess.Popen[bytes]"]:
     command = ["-m", "dagster", "dev", "--workspace", "workspace.yaml", "--host", host, "--port", str(port)]
-    with home.log.open("ab") as log:
+    command += ["--log-format", "json"] if home.project.settings.logs.format == "json" else []
+    with relayed(home.log, home.project.settings.logs) as log:
         process = subprocess.Popen(
             [sys.executable, "-m", "weirkeep.app.watchdog", sys.executable, *command],
             cwd=home.folder,
@@ -148,13 +152,13 @@ def _dagster(home: DagsterHome, host: str, port: int) -> Iterator["subprocess.Po
             stderr=log,
             start_new_session=True,
         )
-    try:
-        yield process
-    finally:
-        assert process.stdin
-        process.stdin.close()
-        process.wait()
-        _end_group(process.pid)
+        try:
+            yield process
+        finally:
+            assert process.stdin
+            process.stdin.close()
+            process.wait()
+            _end_group(process.pid)
 
 
 def _end_group(group: int) -> None:
