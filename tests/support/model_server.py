@@ -112,7 +112,8 @@ class _Handler(Handler):
             self.server.stopped.wait()
         if response.fault in ("stall", "hang_up"):
             return
-        self.send_response(response.status)
+        # With no Date header, since the tests' clock is not the machine's.
+        self.send_response_only(response.status)
         self.send_header("Content-Type", "text/html" if is_text else "application/json")
         for name, value in response.headers.items():
             self.send_header(name, value)

@@ -174,14 +174,13 @@ def _request(**fields: Any) -> "QueryRequest":
 
 def _export(answer: "QueryAnswer", path: Path) -> None:
     from weirkeep.files.csv_export import csv_text
+    from weirkeep.files.whole import writing_whole
 
     text = csv_text(answer.columns, answer.rows)
     if path == _STANDARD_OUTPUT:
         sys.stdout.write(text)
         return
-    try:
+    with writing_whole(from_home(path)) as file:
         # Without the mark, Excel takes UTF-8 for the system's code page.
-        from_home(path).write_text(text, encoding="utf-8-sig", newline="")
-    except OSError as error:
-        raise InvalidInputError(f"Could not write {path}: {error.strerror}.", "Check the path.") from None
+        file.write(text.encode("utf-8-sig"))
     say(f"Wrote {counted(len(answer.rows), 'row')} to {path}.", err=True)

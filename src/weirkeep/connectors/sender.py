@@ -13,10 +13,11 @@ from weirkeep.connectors.definition.endpoint import Endpoint
 from weirkeep.connectors.errors import CallError
 from weirkeep.connectors.observation import Observation, SeenRedirect
 from weirkeep.connectors.pacing import Pacer
-from weirkeep.connectors.statuses import asked_wait, is_throttled, may_pass, refusal
+from weirkeep.connectors.statuses import is_throttled, may_pass, refusal
 from weirkeep.core import limits
 from weirkeep.core.errors import InvalidInputError
 from weirkeep.core.network_settings import NetworkSettings
+from weirkeep.core.retry_after import asked_wait
 from weirkeep.core.wording import duration
 from weirkeep.http import urls
 from weirkeep.http.client import Client, for_another_host
@@ -90,7 +91,7 @@ class HttpSender:
                 continue
             if response and not may_pass(response):
                 raise failure
-            asked = asked_wait(response, self._pacer.clock()) if response else None
+            asked = asked_wait(response.headers, self._pacer.clock()) if response else None
             if asked:
                 self._pacer.hold_back(asked)
             if not may_repeat:

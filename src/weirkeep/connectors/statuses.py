@@ -1,8 +1,6 @@
-"""What an answer that is no success means, and how long it asks us to wait."""
+"""What an answer that is no success means."""
 
 from contextlib import suppress
-from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
 from http import HTTPStatus
 
 from weirkeep.connectors.bodies import json_of, said_in
@@ -43,24 +41,6 @@ def refusal(response: Response) -> CallError:
         fault = Fault.SERVER_ERROR if status >= 500 else Fault.REQUEST_REFUSED
     phrase = next((known.phrase for known in HTTPStatus if known == status), "")
     return CallError(fault, f"It answered {status} {phrase}".strip() + ".", _FIXES[fault], said=_said(response))
-
-
-def asked_wait(response: Response, now: datetime) -> float | None:
-    """A date is compared with the server's own clock, which may differ from ours."""
-    asked = response.headers.get("retry-after", "").strip()
-    if asked.partition(".")[0].isdecimal():
-        return int(asked.partition(".")[0][:9]) + ("." in asked)
-    if until := _moment(asked):
-        return max(0, (until - (_moment(response.headers.get("date", "")) or now)).total_seconds())
-    return None
-
-
-def _moment(text: str) -> datetime | None:
-    try:
-        moment = parsedate_to_datetime(text)
-    except (ValueError, OverflowError):
-        return None
-    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
 def _said(response: Response) -> str:

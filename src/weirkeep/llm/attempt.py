@@ -70,4 +70,4 @@ def _read(response: openai.APIResponse[Any], settings: ModelSettings, deadline: 
 def _refusal(error: openai.APIStatusError, settings: ModelSettings) -> Failure:
     # `error.response.text` raises when the SDK gave up on reading the body.
     body = "" if error.body is None else error.response.text
-    return failures.refused(error.status_code, body, settings, error.response.headers.get("retry-after"))
+    return failures.refused(error.status_code, body, settings, error.response.headers)

@@ -2,9 +2,8 @@
 
 import html
 import re
-from dataclasses import dataclass
-from datetime import datetime
-from email.utils import parsedate_to_datetime
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 from weirkeep.core.records import Json
 from weirkeep.core.settings import ModelSettings
@@ -24,7 +23,7 @@ class Failure:
     transient: bool
     # The server's or the network's own words, which may still hold the key.
     detail: str = ""
-    retry_after: str | None = None
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
 
 
 def timed_out(settings: ModelSettings) -> Failure:
@@ -50,12 +49,12 @@ def no_message(completion: Json, body: str, settings: ModelSettings) -> Failure:
     return Failure("answered with no message", TRY_LATER, transient=True)
 
 
-def refused(status: int, body: str, settings: ModelSettings, retry_after: str | None = None) -> Failure:
+def refused(status: int, body: str, settings: ModelSettings, headers: Mapping[str, str] | None = None) -> Failure:
     what, detail = f"answered with HTTP {status}", _explanation(body)
     if status == 402 or (status == 429 and "insufficient_quota" in body):
         return Failure(what, "Check the account's credit and quota with the provider.", False, detail)
     if status in (408, 429) or (status >= 500 and status not in (501, 505)):
-        return Failure(what, TRY_LATER, True, detail, retry_after)
+        return Failure(what, TRY_LATER, True, detail, headers or {})
     if status in (401, 403):
         fix = f"Set the environment variable {settings.api_key_env} to a key that may use this model."
     elif status in (400, 413, 422):
@@ -63,18 +62,6 @@ def refused(status: int, body: str, settings: ModelSettings, retry_after: str | 
     else:
         fix = "Check model.name and model.base_url in weirkeep.yaml; the URL often ends in /v1."
     return Failure(what, fix, False, detail)
-
-
-def seconds_asked(retry_after: str | None, now: datetime) -> float | None:
-    """The wait that a Retry-After header asks for, in either of its forms."""
-    if retry_after is None:
-        return None
-    if re.fullmatch(r"[0-9]+(\.[0-9]+)?", retry_after):
-        return float(retry_after)
-    try:
-        return max(0.0, (parsedate_to_datetime(retry_after) - now).total_seconds())
-    except (TypeError, ValueError):
-        return None
 
 
 def _explanation(body: str) -> str:

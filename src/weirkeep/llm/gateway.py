@@ -13,10 +13,11 @@ import openai
 from weirkeep.core.clock import Clock, system_clock
 from weirkeep.core.errors import InvalidInputError, UnavailableError, WeirkeepError
 from weirkeep.core.records import Json
+from weirkeep.core.retry_after import asked_wait
 from weirkeep.core.settings import ModelSettings
 from weirkeep.core.wording import counted, one_line
 from weirkeep.llm.attempt import attempt
-from weirkeep.llm.failures import Failure, seconds_asked
+from weirkeep.llm.failures import Failure
 from weirkeep.llm.messages import Message, Reply, assistant_message
 from weirkeep.llm.redaction import without_key
 
@@ -100,7 +101,7 @@ class Gateway:
         return outcome
 
     def _wait(self, failure: Failure, attempts: int) -> float:
-        seconds = seconds_asked(failure.retry_after, self._clock())
+        seconds = asked_wait(failure.headers, self._clock())
         if seconds is None:
             # The jitter keeps runs that failed together from coming back together.
             seconds = FIRST_WAIT_SECONDS * 2.0 ** (attempts - 1) * random.uniform(0.75, 1)

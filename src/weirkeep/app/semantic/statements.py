@@ -1,9 +1,5 @@
 """Runs SQL on a connection within the semantic layer's limits, and gives its rows as JSON has them."""
 
-import math
-from collections.abc import Mapping
-from datetime import date, time, timedelta
-from decimal import Decimal
 from typing import Any, NamedTuple
 
 from sqlglot import exp
@@ -14,6 +10,7 @@ from weirkeep.warehouse import trees
 from weirkeep.warehouse.base import Warehouse
 from weirkeep.warehouse.errors import QueryError, QueryTimeoutError
 from weirkeep.warehouse.guard import DIALECTS, read_only_query, render
+from weirkeep.warehouse.values import json_value
 
 
 class Result(NamedTuple):
@@ -48,7 +45,7 @@ def fetch(project: Project, warehouse: Warehouse, sql: str) -> Result:
         fix = "Check its filters; `weirkeep semantic check` tests the entries."
         raise QueryError(f"The warehouse refused the query: {error.cause}.", fix) from None
     most = project.settings.semantic.most_rows
-    return Result(fetched.columns, [list(map(_plain, row)) for row in fetched[:most]], len(fetched) > most)
+    return Result(fetched.columns, [list(map(json_value, row)) for row in fetched[:most]], len(fetched) > most)
 
 
 def _limited(query: exp.Query, most: int) -> exp.Query:
@@ -60,21 +57,3 @@ def _limited(query: exp.Query, most: int) -> exp.Query:
         query.set("limit", exp.Limit(expression=trees.number(most)))
         return query
     return trees.select(exp.Star(), source=trees.subquery(query)).limit(most, copy=False)
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, Decimal):
-        value = int(value) if value.is_finite() and value.as_tuple().exponent == 0 else float(value)
-    if isinstance(value, float):
-        return value if math.isfinite(value) else None
-    if value is None or isinstance(value, str | int):
-        return value
-    if isinstance(value, date | time):
-        return value.isoformat()
-    if isinstance(value, timedelta):
-        return value.total_seconds()
-    if isinstance(value, bytes | bytearray | memoryview):
-        return value.hex()
-    if isinstance(value, Mapping):
-        return {str(key): _plain(each) for key, each in value.items()}
-    return list(map(_plain, value)) if isinstance(value, list | tuple) else str(value)

@@ -1,9 +1,6 @@
 """`database`: one SELECT an endpoint, on one of the project's connections. `:name` in it stands for a parameter."""
 
-import math
 from collections.abc import Iterator
-from datetime import date, time
-from decimal import Decimal
 from typing import Any
 
 from sqlglot import exp
@@ -16,6 +13,7 @@ from weirkeep.core import limits
 from weirkeep.core.errors import InvalidInputError, did_you_mean
 from weirkeep.warehouse.errors import QueryError
 from weirkeep.warehouse.guard import read_only_query, render
+from weirkeep.warehouse.values import json_value
 
 
 def pages(call: Call) -> Iterator[Page]:
@@ -31,7 +29,7 @@ def pages(call: Call) -> Iterator[Page]:
         raise CallError(Fault.WRONG_SHAPE, f"Its query has two columns named {twice[0]}.", "Rename one with AS.")
     if len(rows) > most == limits.STEP_RECORDS:
         call.cut_short(f"It stopped at the limit of {limits.STEP_RECORDS:,} rows.")
-    yield Page([dict(zip(names, map(_plain, row), strict=True)) for row in rows[:most]], more=len(rows) > most)
+    yield Page([dict(zip(names, map(json_value, row), strict=True)) for row in rows[:most]], more=len(rows) > most)
 
 
 def checked_query(endpoint: Endpoint, dialect: str) -> exp.Query:
@@ -73,19 +71,3 @@ def _limited(query: exp.Query, most: int) -> exp.Query:
     if isinstance(own, exp.Limit) and own.expression.is_int and not own.args.get("limit_options"):
         return query if 0 <= own.expression.to_py() <= most else query.limit(most)
     return exp.select("*").from_(query.subquery("limited")).limit(most)
-
-
-def _plain(value: Any) -> Any:
-    if value is None or isinstance(value, str | int):
-        return value
-    if isinstance(value, float | Decimal):
-        if not math.isfinite(value):
-            return None
-        return int(value) if isinstance(value, Decimal) and value == int(value) else float(value)
-    if isinstance(value, list | tuple):
-        return list(map(_plain, value))
-    if isinstance(value, dict):
-        return {str(key): _plain(inner) for key, inner in value.items()}
-    if isinstance(value, bytes | memoryview):
-        return value.hex()
-    return value.isoformat() if isinstance(value, date | time) else str(value)

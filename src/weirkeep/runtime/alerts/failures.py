@@ -32,7 +32,7 @@ class Failure:
     # Always our own words: a receiver's answer can echo a secret.
     reason: str
     trouble: Trouble = Trouble.DOWN
-    retry_after_seconds: int = 0
+    retry_after_seconds: float = 0
     # One of several recipients refuses for good. Trying again would only repeat it to the others.
     reached_the_rest: bool = False
 
@@ -47,12 +47,12 @@ class Failure:
         return now - (self.refused_since(message, now) or message.created_at) >= self.trouble.value
 
 
-def failure_of_status(status: int, retry_after: str = "") -> Failure | None:
+def failure_of_status(status: int, asked_wait: float | None = None) -> Failure | None:
     if 200 <= status < 300:
         return None
     phrase = next((known.phrase for known in HTTPStatus if known == status), "")
     reason = f"It answered {status} {phrase}".strip()
     reason += ", and redirects are not followed." if 300 <= status < 400 else "."
     if status in _BUSY:
-        return Failure(reason, Trouble.DOWN, int(retry_after[:9]) if retry_after.isdecimal() else 0)
+        return Failure(reason, Trouble.DOWN, asked_wait or 0)
     return Failure(reason, Trouble.BAD_MESSAGE if status in _BAD_MESSAGE else Trouble.ERROR)

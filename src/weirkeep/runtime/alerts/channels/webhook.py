@@ -6,6 +6,7 @@ from base64 import b64decode, b64encode
 from datetime import datetime
 
 from weirkeep.core.errors import InvalidInputError
+from weirkeep.core.retry_after import asked_wait
 from weirkeep.http.client import request
 from weirkeep.runtime.alerts.failures import Failure, failure_of_status
 from weirkeep.runtime.alerts.messages import Notification
@@ -20,7 +21,7 @@ def post(url: str, secret: str | None, notification: Notification, now: datetime
     if secret:
         headers["webhook-signature"] = signature(secret, notification.id, timestamp, body)
     reply = request("POST", url, seconds=seconds, headers=headers, content=body)
-    return failure_of_status(reply.status, reply.headers.get("retry-after", ""))
+    return failure_of_status(reply.status, asked_wait(reply.headers, now))
 
 
 def signature(secret: str, message_id: str, timestamp: str, body: bytes) -> str:
