@@ -60,8 +60,8 @@ def back_up(project: Project, actor: Actor, path: Path | None = None, *, with_ke
         keys = project.vault.keys() if with_key and (secrets or project.vault.has_key) else []
         with writing_whole(path) as file, new_archive(file) as archive:
             os.fchmod(file.fileno(), 0o600)
-            with state.open("rb") as content:
-                members = {layout.STATE: add_member(archive, layout.STATE, content)}
+            with state.open("rb") as database:
+                members = {layout.STATE: add_member(archive, layout.STATE, database)}
             if keys:
                 members[layout.KEY] = add_member(archive, layout.KEY, BytesIO("\n".join(keys).encode()))
             left_out: list[str] = []

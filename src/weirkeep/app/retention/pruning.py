@@ -2,7 +2,6 @@
 
 from contextlib import nullcontext
 from datetime import timedelta
-from functools import partial
 
 import sqlalchemy as sa
 
@@ -62,8 +61,8 @@ def _rehearse(project: Project, actor: Actor) -> dict[str, int]:
     from weirkeep.app.retention.sweep import Sweep
 
     with project.store.write() as transaction, transaction.begin_nested() as rehearsal:
-        same = partial(nullcontext, transaction)
-        sweep = Sweep(project, actor, project.clock(), same, same, is_dry=True)
+        same = nullcontext(transaction)
+        sweep = Sweep(project, actor, project.clock(), lambda: same, lambda: same, is_dry=True)
         for rule in RULES:
             rule(sweep)
         rehearsal.rollback()
