@@ -14,6 +14,7 @@ x-weirkeep: &weirkeep
     WEIRKEEP_REDIS_URL: redis://:${REDIS_PASSWORD:?set it in .env}@redis:6379/0
     WEIRKEEP_SECRET_KEY: ${WEIRKEEP_SECRET_KEY:?set it in .env}
     WEIRKEEP_CONSOLE__URL: ${CONSOLE_URL:-http://localhost:8000}
+    WEIRKEEP_LOGS__DAGSTER_TO_STDERR: "true"
   volumes:
     - ${PROJECT:?set it in .env to your project folder}:/project:ro
     - storage:/var/lib/weirkeep/storage

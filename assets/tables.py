@@ -151,9 +151,10 @@ def _definition(mapping: KeyMapping, number: int, checks: list[_Check], mapped: 
 
 def _only_together(checks: dg.AssetChecksDefinition) -> dg.AssetChecksDefinition:
     """The UI would send a single check to the team's location. Results stay optional, since some have no verdict."""
-    return dg.AssetChecksDefinition.create(
+    whole: dg.AssetChecksDefinition = dg.AssetChecksDefinition.create(
         keys_by_input_name=checks.node_keys_by_input_name,
         node_def=checks.op,
         check_specs_by_output_name=checks.check_specs_by_output_name,
         can_subset=False,
     )
+    return whole

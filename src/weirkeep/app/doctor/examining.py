@@ -36,7 +36,7 @@ def examine(project: Project, actor: Actor, seconds: float = USUAL_SECONDS) -> C
         lacking = "the settings" if settings and not has_settings else "the store" if store and not has_store else ""
         return (lambda: [Note("skipped", f"It cannot be checked without {lacking}.")]) if lacking else check
 
-    checks = {
+    checks: dict[str, Check] = {
         "secret key": given(partial(state.secret_key, project), store=True),
         "storage": partial(state.storage, project),
         **(_connections(project, seconds) if has_store else {"connections": given(list, store=True)}),
