@@ -266,7 +266,7 @@ TARGETS = {
         True,
     ),
     "agents": Target(lambda desk, text: check_draft(desk.project, desk.user("ann"), text), AGENTS, 10, True),
-    "composer": Target(composed, AGENTS, 10),
+    "composer": Target(composed, AGENTS, 10, length=20_000),
     "entries": Target(entries, list(restaurant.ENTRIES.values()), 10, True, 20_000),
     "dbt and Ossie": Target(imported, [LEGACY, CURRENT, json.dumps(MODEL)], 10, True, 20_000),
     "dbt manifests": Target(lambda desk, text: read_manifest(saved(desk, "manifest.json", text)), [MANIFEST], 15, True),

@@ -58,22 +58,26 @@ def value_of(table: LayerTable, name: str, dialect: str, alias: str, within: tup
     if name.casefold() in within or len(within) > limits.DEFINITION_DEPTH:
         cause = f"'{name}' is defined through itself, or through more than {limits.DEFINITION_DEPTH} other names."
         raise InvalidInputError(cause, "Write it in the table's own columns.")
-    tree = bound(table, sql, dialect, alias, (*within, name.casefold()))
-    if sum(1 for _ in tree.dfs()) > limits.DEFINITION_PARTS:
-        cause = f"'{name}' is too long once it is written out, with over {limits.DEFINITION_PARTS:,} parts."
-        raise InvalidInputError(cause, "Compute it in a view.")
-    return tree
+    return bound(table, sql, dialect, alias, (*within, name.casefold()))
 
 
 def bound(table: LayerTable, sql: str, dialect: str, alias: str, within: tuple[str, ...] = ()) -> Tree:
     """A new tree for an expression over the table's row."""
     own = {table.entry.name.casefold(), table.structure.name.table.casefold()}
 
+    parts = 0
+
     def resolved(column: exp.Column) -> Tree:
+        nonlocal parts
         first, *fields = column.parts
         if fields and first.name.casefold() in own:
             first, *fields = fields
         value = value_of(table, first.name, dialect, alias, within)
+        parts += 0 if isinstance(value, exp.Column) else sum(1 for _ in value.dfs())
+        if parts > limits.DEFINITION_PARTS:
+            most = f"{limits.DEFINITION_PARTS:,} parts"
+            cause = f"With '{first.name}' and its other names written out, it is too long, with over {most}."
+            raise InvalidInputError(cause, "Compute it in a view.")
         return exp.Dot.build([value, *(each.copy() for each in fields)]) if fields else value
 
     tree = expression(sql, dialect)

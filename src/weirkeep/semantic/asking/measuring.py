@@ -1,9 +1,10 @@
 """Finds the measures that a question asks for."""
 
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from weirkeep.core.wording import listed
 from weirkeep.semantic.asking.lexicon import Term
+from weirkeep.semantic.asking.mentions import Mention
 from weirkeep.semantic.asking.scope import UnclearError
 from weirkeep.semantic.asking.sentence import AND, QUANTIFIERS, Sentence
 from weirkeep.semantic.asking.tokens import key_of
@@ -52,14 +53,16 @@ def find_measures(sentence: Sentence) -> None:
 def _of_the_named_table(sentence: Sentence, at: int) -> list[Term]:
     """The "total amount of orders" is `orders_total_amount`."""
     mention = sentence.mentions[at]
-    owners = (each for place, each in enumerate(sentence.mentions) if place > at and _is_owner(sentence, at, place))
+    if not mention.of("hint"):
+        return []
+    after = sentence.mentions[at + 1 :]
+    owners = after[: len(list(takewhile(_leads_to_an_owner, after))) + 1]
     keys = {key_of(f"{term.table} {mention.text}") for owner in owners for term in owner.of("table")}
     return [term for term in mention.of("hint") if key_of(term.name) in keys]
 
 
-def _is_owner(sentence: Sentence, at: int, place: int) -> bool:
-    between = sentence.mentions[at + 1 : place]
-    return all(each.word in ("of", "the", "all", "our") or each.of("filter", "value") for each in between)
+def _leads_to_an_owner(mention: Mention) -> bool:
+    return mention.word in ("of", "the", "all", "our") or bool(mention.of("filter", "value"))
 
 
 def _either(names: list[str]) -> str:

@@ -1,6 +1,8 @@
 """From files to entries as they are written. An entry of the wrong shape is set aside, and its neighbours are kept."""
 
 import re
+from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -106,8 +108,9 @@ def _entries_of(document: Document, text: str) -> Reading:
         file, faults = EntryFile.model_validate(document.data), []
     except ValidationError as error:
         file, faults = None, document.explained(error, EntryFile)
-    faults += [(place, problem) for problem in document.problems for place in _places_of(problem, document)]
-    faults = [(place, _with_advice_on_commas(place, problem, text)) for place, problem in faults]
+    lines = text.split("\n")
+    faults += _placed_problems(document)
+    faults = [(place, _with_advice_on_commas(place, problem, lines)) for place, problem in faults]
     data = document.data if isinstance(document.data, dict) else {}
     connection = data["connection"] if isinstance(data.get("connection"), str) else None
     # A second `connection` leaves in doubt which is meant.
@@ -122,28 +125,33 @@ def _entries_of(document: Document, text: str) -> Reading:
         reading.written.append(Written(section, connection, fields, entry, (section, index), document.origins))
         if section != "rules" and not entry and "rules" in fields:
             reading.unread.append(Unread(document.origins[section, index, "rules"], f"rules: {item}", connection))
+    blocks: dict[str, Origin] = {}
     for place, problem in faults:
         if len(place) < 2 and place != ("connection",):
-            reading.unread.append(Unread(problem.origin, _block_at(text, problem.origin.line, place), connection))
+            blocks.setdefault((place and _block_at(lines, problem.origin.line)) or text, problem.origin)
+    reading.unread += [Unread(origin, block, connection) for block, origin in blocks.items()]
     return reading
 
 
-def _with_advice_on_commas(place: Place, problem: Problem, text: str) -> Problem:
+def _with_advice_on_commas(place: Place, problem: Problem, lines: list[str]) -> Problem:
     """Within braces a comma ends a value, so the rest of `coalesce(tip, 0)` is read as a key."""
-    line = "".join(text.split("\n")[problem.origin.line - 1 : problem.origin.line])
+    line = "".join(lines[problem.origin.line - 1 : problem.origin.line])
     if place[2:] and re.search(rf",\s*{re.escape(str(place[-1]))}\s*[,}}]", line):
         return problem._replace(fix="Between { and }, a comma ends a value. Put the whole value in double quotes.")
     return problem
 
 
-def _places_of(problem: Problem, document: Document) -> list[Place]:
-    """For a fault of the YAML itself, which has only a line: the key that it repeats, or the entries on that line."""
-    if key := next((key for key in EntryFile.model_fields if problem.cause.startswith(f"'{key}' ")), None):
-        return [(key,)]
-    starts = {place: at for place, at in document.origins.items() if len(place) <= 2 and at <= problem.origin}
-    nearest = max(starts.values())
-    places = [place for place, at in starts.items() if at == nearest]
-    return [place for place in places if len(place) == 2] or places
+def _placed_problems(document: Document) -> Iterator[tuple[Place, Problem]]:
+    """A fault of the YAML itself has only a line. It lies with the key that it repeats, or the entries on that line."""
+    starting = defaultdict(list)
+    for place, origin in document.origins.items() if document.problems else ():
+        if len(place) <= 2:
+            starting[origin].append(place)
+    starts = sorted(starting)
+    for problem in dict.fromkeys(document.problems):
+        keys: list[Place] = [(key,) for key in EntryFile.model_fields if problem.cause.startswith(f"'{key}' ")]
+        places = keys or starting[starts[bisect_right(starts, problem.origin) - 1]]
+        yield from ((place, problem) for place in [each for each in places if len(each) == 2] or places)
 
 
 def _items(data: Mapping[str, Any]) -> Iterator[tuple[str, int, Any]]:
@@ -152,12 +160,12 @@ def _items(data: Mapping[str, Any]) -> Iterator[tuple[str, int, Any]]:
             yield from ((section, index, item) for index, item in enumerate(data[section]))
 
 
-def _block_at(text: str, line: int, place: Place) -> str:
+def _block_at(lines: list[str], line: int) -> str | None:
     """What stands under a key of the top level."""
-    lines = text.split("\n")[max(line - 1, 0) :]
-    if not place or not re.match(r"\w", lines[0]):
-        return text
-    return "\n".join(lines[: next((at for at, each in enumerate(lines) if at and re.match(r"\w", each)), None)])
+    if not re.match(r"\w", lines[start := max(line - 1, 0)]):
+        return None
+    ends = (at for at in range(start + 1, len(lines)) if re.match(r"\w", lines[at]))
+    return "\n".join(lines[start : next(ends, None)])
 
 
 def _forgive_empty_descriptions(data: Any) -> None:

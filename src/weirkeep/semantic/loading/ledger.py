@@ -1,5 +1,6 @@
 """What has gone wrong so far, and which entries are lost by it."""
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple, TypeVar
@@ -61,8 +62,9 @@ class Ledger:
         return did_you_mean(given, known, otherwise) if self._suggestions <= _MOST_SUGGESTIONS else otherwise
 
     def _set_aside(self, reading: Reading) -> None:
+        problems = sorted(reading.problems)
         for each in reading.written:
-            if each.connection and each.connection not in self.sources:
+            if each.connection is not None and each.connection not in self.sources:
                 fix = self.suggestion(each.connection, self.sources, "Add it with `weirkeep connect NAME URL`.")
                 origin, cause = each.origins["connection",], f"There is no connection named '{each.connection}'."
                 reason = self.note(origin, cause, fix)
@@ -70,8 +72,8 @@ class Ledger:
                     self.lose(other, reason)
                 return
             if not each.entry:
-                own = (problem for problem in reading.problems if problem.origin >= each.origin())
-                self.lose(each, str(min(own, default=reading.problems[0])))
+                own = bisect_left(problems, each.origin(), key=lambda problem: problem.origin)
+                self.lose(each, str(problems[own] if own < len(problems) else reading.problems[0]))
 
     def _refuse_duplicates(self) -> None:
         """Either could be the one that is meant, so neither is used."""

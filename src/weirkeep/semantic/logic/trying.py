@@ -75,6 +75,8 @@ def _family(term: Term) -> Family | None:
 
 
 def _with_values(term: Term, source: exp.Expr, value: Any, dialect: str) -> exp.Expr:
+    if len(term.args) > _LONGEST:
+        raise UnknownValueError
     node, is_regex = source.copy(), source.key.startswith("regexp")
     for part, argument in zip(list(node.iter_expressions()), term.args, strict=True):
         if isinstance(part, exp.Slice):
