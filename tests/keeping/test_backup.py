@@ -133,6 +133,16 @@ def test_a_dagster_that_has_seen_later_findings_is_shown_all_again(shop, tmp_pat
             assert changes_since(transaction, scope, latest_position(transaction, scope)) == set()
 
 
+def test_a_restore_that_was_killed_is_finished_by_the_next(shop, tmp_path):
+    back_up(shop.project, CLI, tmp_path / "b.zip")
+    desk = desk_at(tmp_path / "new")
+    desk.write("playbooks/ask.yaml", (shop.project.root / "playbooks/ask.yaml").read_text())
+    desk.write("playbooks/.restore0123.partial", "steps")
+    with desk.project as project:
+        assert restore(project, CLI, tmp_path / "b.zip").set_aside == []
+    assert files_in(project.root / "playbooks") == files_in(shop.project.root / "playbooks")
+
+
 def test_nothing_is_overwritten(shop, tmp_path):
     back_up(shop.project, CLI, path := tmp_path / "b.zip")
     before = contents(shop.project.store)

@@ -7,7 +7,7 @@ import typer
 
 from weirkeep.cli.options import AsJson, command_group, open_project, person
 from weirkeep.cli.output import print_json, print_table, say, warn
-from weirkeep.core.wording import counted
+from weirkeep.core.wording import counted, file_size
 
 if TYPE_CHECKING:
     from weirkeep.app.keeping.keys import KeyReport
@@ -32,7 +32,7 @@ def backup(
         warn(f"{each} is left out: it is a link, is outside the project, or has a name that is not text.")
     if as_json:
         return print_json(made)
-    say(f"Wrote {made.path}: {_rows(made.rows)} and {counted(made.files, 'file')}, in {made.size / 1e6:,.1f} MB.")
+    say(f"Wrote {made.path}: {_rows(made.rows)} and {counted(made.files, 'file')}, in {file_size(made.size)}.")
     if made.has_key:
         say("It holds the secret key, so whoever has the file has every stored password.")
     elif made.secrets:

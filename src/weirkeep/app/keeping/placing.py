@@ -77,7 +77,7 @@ def _put(content: Path, target: Path, undo: ExitStack) -> None:
     if os.path.lexists(target):
         raise FileExistsError(0, "another file has its name")
     undo.callback(_remove, target)
-    with content.open("rb") as source, writing_whole(target) as file:
+    with content.open("rb") as source, writing_whole(target, "restore") as file:
         shutil.copyfileobj(source, file)
 
 
