@@ -139,16 +139,19 @@ def _with_purged_days(
 ) -> dict[int, HourlyCounts]:
     """What is stored from before a table's oldest row stays: retention has removed those rows, but they did come."""
     kept, doubtful, selects = {}, [], []
+    if not (every_day := sorted(map(date.fromisoformat, {day for days in loads.values() for day in days}))):
+        return {}
     with lease.store.read() as transaction:
-        for monitor in monitors:
-            if not (days := loads.get(monitor.id)) or not (time := survey.time_column(monitor)):
-                continue
-            first, last = date.fromisoformat(min(days)), date.fromisoformat(max(days))
-            stored = load_points(transaction, [monitor.id], first, last, LOADS).get((monitor.id, LOADS), [])
-            kept[monitor.id] = _stored_until_first_row(days, {old.day.isoformat(): old.detail for old in stored})
-            if kept[monitor.id] != days:
-                doubtful.append(monitor)
-                selects.append(partial(any_row_before, time, midnight(first, time.zone), monitor.name))
+        history = load_points(transaction, list(loads), every_day[0], every_day[-1], LOADS)
+    for monitor in monitors:
+        if not (days := loads.get(monitor.id)) or not (time := survey.time_column(monitor)):
+            continue
+        stored = {old.day.isoformat(): old.detail for old in history.get((monitor.id, LOADS), [])}
+        kept[monitor.id] = _stored_until_first_row(days, stored)
+        if kept[monitor.id] != days:
+            doubtful.append(monitor)
+            first = midnight(date.fromisoformat(min(days)), time.zone)
+            selects.append(partial(any_row_before, time, first, monitor.name))
     older_rows = _counts(survey, doubtful, selects)
     return {monitor.id: kept[monitor.id] for monitor, older in zip(doubtful, older_rows, strict=True) if not older}
 
