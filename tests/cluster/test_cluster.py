@@ -12,14 +12,17 @@ import httpx2
 import pytest
 from cryptography.fernet import Fernet
 
-from tests.support.api_server import ALLOW_LOOPBACK, ApiServer
+from tests.support.api_server import ApiServer
 from tests.support.cluster import PATIENCE, REDIS_PASSWORD, WORKERS, running_cluster
+from tests.support.faults import blows
+from tests.support.faults.outside import outside_world
+from tests.support.faults.storm import Storm
 from tests.support.servers import eventually
 
 pytestmark = pytest.mark.slow
-SETTINGS = f"""{ALLOW_LOOPBACK}
-scan: {{connections: 4, lock_timeout_seconds: 100}}
-workers: {{tables_per_part: 2, warehouse_connections: 4}}
+SETTINGS = """
+scan: {connections: 4, lock_timeout_seconds: 100}
+workers: {tables_per_part: 2, warehouse_connections: 4}
 """
 CONNECTOR = """
 id: shop
@@ -51,9 +54,16 @@ def api():
 
 
 @pytest.fixture(scope="module")
-def cluster(tmp_path_factory, postgres, api):
+def outside():
+    with outside_world() as world:
+        yield world
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory, postgres, api, outside):
     files = {
-        "weirkeep.yaml": SETTINGS + "incidents: {never_probe: ['*']}\n",
+        **outside.files,
+        "weirkeep.yaml": outside.files["weirkeep.yaml"] + SETTINGS,
         "connectors/shop.yaml": CONNECTOR.format(url=api.url),
         "playbooks/fetch.yaml": FETCH,
     }
@@ -141,6 +151,18 @@ def test_nothing_is_kept_on_a_machine_and_no_password_in_dagster_or_a_log(cluste
     dump = [cluster.postgres.programs / "pg_dump", cluster.environ["WEIRKEEP_DATABASE_URL"]]
     stored = subprocess.run(dump, capture_output=True, text=True, check=True).stdout
     assert "event_logs" in stored and REDIS_PASSWORD not in stored
+
+
+def test_every_promise_outlasts_the_loss_of_postgres_redis_and_a_worker(cluster, outside):
+    """`benchmarks.faults` has the faults that take longer."""
+    storm = Storm(cluster, outside, tables=1, seconds_down=1)
+    storm.errand(is_attended=True)
+    storm.weather(blows.WORKER_KILLED)
+    storm.weather(blows.REDIS_KILLED)
+    storm.watch()
+    storm.weather(blows.POSTGRES_CRASHES)
+    assert (storm.calm(), len(storm.over)) == ([], 5)
+    eventually(lambda: cluster.workers() == list(WORKERS), PATIENCE, "the workers")
 
 
 def test_a_worker_that_is_asked_to_stop_leaves_at_once(cluster):
