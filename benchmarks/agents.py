@@ -8,6 +8,8 @@ from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import psutil
+
 from benchmarks.measuring import WEIRKEEP
 from tests.support.agents import Office, profile
 from tests.support.api_server import ApiServer
@@ -32,8 +34,9 @@ def main() -> None:
         stack.callback(server.terminate)
         assert server.stdout
         api = Served(office.project, json.loads(server.stdout.readline())["console"], stack).api("editor")
-        times = []
+        times, spent, process = [], [], psutil.Process(server.pid)
         for number in range(ROUNDS + 1):
+            before = sum(process.cpu_times()[:2])
             body, started = {"yaml": profile(ECHO.format(number))}, time.perf_counter()
             saved = (
                 api.put("/agents/clerk", json=body | {"based_on": number}) if number else api.post("/agents", json=body)
@@ -41,9 +44,11 @@ def main() -> None:
             saved.raise_for_status()
             api.post("/chat", json={"message": "@clerk go"}).raise_for_status()
             times.append(time.perf_counter() - started)
+            spent.append(sum(process.cpu_times()[:2]) - before)
             assert source.requests[-1].query["text"] == f"word{number}"
     later = f"{statistics.median(times[1:]):.2f} s, at most {max(times[1:]):.2f} s"
     print(f"Saved and answered, among {AGENTS} agents: {later}; {times[0]:.2f} s for a new server's first")
+    print(f"The server's processor time: {statistics.median(spent[1:]):.2f} s; {spent[0]:.2f} s for the first")
 
 
 if __name__ == "__main__":

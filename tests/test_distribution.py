@@ -70,6 +70,9 @@ def test_the_demo_plays_from_a_wheel_beside_a_users_own_assets(demo):
         ("monitor", "succeeded"),
     ]
     assert ("Harbourside" in report["reply"], poll["outputs"]["save"]["rows_inserted"]) == (True, 6)
+    asked, recalled = story["chat"]
+    assert (asked["status"], "Basil" in asked["reply"], "Flour" in asked["reply"]) == ("succeeded", True, False)
+    assert (recalled["execution_id"], "1 record with basil" in recalled["reply"]) == (None, True)
     assert "checking again bears it out" in done.stderr
     assert " failed" not in done.stderr.partition("Then things go wrong")[0]
 

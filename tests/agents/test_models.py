@@ -63,10 +63,20 @@ def test_of_many_tools_it_is_offered_the_nearest(lab):
         json.dumps({"id": "wide", "type": "rest_api", "connection": {"base_url": lab.api.url}, "endpoints": endpoints}),
     )
     lab.agent("ann", "handle: clerk\ndata_sources: [wide]\ntool_packs: [web, monitoring, warehouse, knowledge_graph]")
+    lab.api.on("/x", [{"balance": 7}])
+    searches = [
+        call("find_tools", need=need) for need in ("wide_part29, shop_ship, query_workspace", "find the shortest path")
+    ]
+    lab.model.replies += [calls(call("wide_part29"), *searches), calls(call("wide_part29"))]
     assert "Done." in lab.call("ann", inputs={"query": "How much rainfall did Bergen have?"}).reply
-    names = offered(lab.model.requests[0])
-    assert (names[0], len(names)) == ("wide_zz", MOST_OFFERED)
+    first, second, last = lab.model.requests
+    names = offered(first)
+    assert (names[0], names[MOST_OFFERED:]) == ("wide_zz", ["find_tools"])
     assert {"ask", "search_web"} < set(names)
+    assert "wide_part29" in first.body["tools"][-1]["function"]["description"]
+    added = set(offered(second)) - set(names)
+    assert (added > {"wide_part29", "shortest_paths"}, added & {"shop_ship", "query_workspace"}) == (True, set())
+    assert ("error" in last.tool_results[0], last.tool_results[-1]["results"]) == (True, [{"balance": 7}])
 
 
 def test_it_shows_its_model_no_file_unless_granted(lab):

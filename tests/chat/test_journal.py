@@ -117,10 +117,10 @@ def test_team_access_is_tagged_even_where_no_entry_would_be_written(desk):
     desk.agent("ann", profile(FETCH, GATE, journal_config={"auto_journal": False}))
     waiting, (acting, _) = desk.call("ann"), open_agent(desk.project, desk.user("ann"), "clerk")
     step = StepContext(desk.project, acting.actor, execution_id=waiting.execution_id, step="fetch", agent=acting)
-    note_team(step, "sales", "Read plan.md.")
+    note_team(step, "sales", "In the team sales: read plan.md.")
     desk.reject()
     (entry,) = desk.journal("ann")
-    assert (entry.teams, entry.lines[-1]) == (["sales"], "Team sales: Read plan.md.")
+    assert (entry.teams, entry.lines[-1]) == (["sales"], "In the team sales: read plan.md.")
 
 
 def test_a_models_summary_comes_beside_the_facts(desk):

@@ -1,3 +1,5 @@
+from zoneinfo import ZoneInfo
+
 import pytest
 
 from tests.support.agents import profile
@@ -128,3 +130,26 @@ def test_a_bad_message_is_refused(desk):
     for message in (" ", "x" * (limits.MESSAGE_CHARACTERS + 1), "a\0", "\ud800"):
         with pytest.raises(InvalidInputError):
             desk.say("ann", message)
+
+
+def test_a_question_about_its_schedule_runs_nothing(desk):
+    desk.agent("ann", profile(head="schedule: {cron: '0 9 * * *', timezone: UTC}"))
+    desk.agent("ann", profile(handle="idle"))
+    for question in (
+        "When do you run next?",
+        "what's your schedule",
+        "When is your next run?",
+        "How often do you run?",
+    ):
+        assert "runs next tomorrow at 18:00" in desk.say("ann", f"@clerk {question}", ZoneInfo("Asia/Tokyo")).reply
+    assert "no schedule" in desk.say("ann", "@idle are you scheduled?").reply
+    assert desk.api.requests == []
+
+
+def test_a_run_at_its_gate_is_named_to_those_who_will_see_its_entry(desk):
+    desk.user("ann"), desk.user("bob"), desk.team("red", "ann", "bob")
+    desk.agent("ann", profile(FETCH, GATE, team_config={"shared_with_teams": ["red"]}))
+    desk.say("ann", "@clerk")
+    asked = [("ann", "today"), ("ann", "yesterday"), ("bob", "today")]
+    replies = [desk.say(who, f"@clerk What did you do {day}?").reply for who, day in asked]
+    assert ["(waiting, begun today at 09:30)" in each for each in replies] == [True, False, False]

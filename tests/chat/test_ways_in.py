@@ -67,6 +67,8 @@ def test_the_page_streams_a_gate_and_then_the_answer_also_after_a_restart(desk, 
         True,
         True,
     )
+    # At the top of a long conversation nobody would see it.
+    assert "Did you mean" not in refused.text.partition("data-chat")[0]
     person.cookies.set("weirkeep_timezone", "Asia%2FTokyo")
     assert "18:30 clerk succeeded" in person.read("/journal?agent=clerk&period=today")
     person.submit("/settings/timezone", {"timezone": "Europe/Oslo"})

@@ -8,6 +8,7 @@ from weirkeep.app.agents.directory import usable_agents
 from weirkeep.app.chat.people import preferences_of, set_timezone
 from weirkeep.app.knowledge.browsing import list_namespaces
 from weirkeep.app.outputs.documents import open_file, owners_on_offer
+from weirkeep.app.outputs.monitoring import monitor_workspace
 from weirkeep.app.outputs.searching import find_files
 from weirkeep.app.playbooks.steering import open_execution
 from weirkeep.app.teams import folders, members, sharing, threads
@@ -94,6 +95,23 @@ def test_a_namesake_inherits_nothing(firm):
         "Larkspur"
         in open_file(*firm.acting("root"), find_files(*firm.acting("root"), ALL, owner=former).items[0].id).text
     )
+
+
+def test_a_monitored_workspace_stays_its_removed_owners(firm):
+    def fill_and_monitor(table):
+        firm.user("bob")
+        firm.agent("bob", profile(FETCH, SAVE.replace("kept", table)))
+        firm.call("bob")
+        return monitor_workspace(*firm.acting("root"), "user:bob").connection
+
+    def tables(name):
+        with firm.project.warehouse(connection := firm.project.connection(name)) as warehouse:
+            return [each.table for each in warehouse.catalog() if each in connection.scope]
+
+    old = fill_and_monitor("earlier")
+    users.remove_user(*firm.acting("root"), "bob")
+    new = fill_and_monitor("later")
+    assert (tables(old), tables(new)) == (["earlier"], ["later"])
 
 
 def test_only_the_owner_shares_and_only_with_their_teams(firm):

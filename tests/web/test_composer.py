@@ -154,6 +154,18 @@ def test_schedules_and_monitors_show_their_next_runs(office):
     assert page.words.count("03:00 UTC") == 5
 
 
+def test_new_hours_are_in_the_persons_time_zone_unless_the_playbook_has_one(office):
+    person = office.site.person("editor")
+    person.cookies.set("weirkeep_timezone", "Asia%2FTokyo")
+    page = Composer(person, f"/agents/{office.agent('editor', profile(handle='local')).id}/edit?panel=starts")
+    assert page.press("add section", "playbook", "schedule").words.count("09:00 JST") == 5
+    page.press("remove", "playbook", "schedule").press("add section", "playbook", "monitor_config")
+    page.press("add section", "playbook", "monitor_config", "active_hours")
+    assert page.data["playbook"]["monitor_config"]["active_hours"]["timezone"] == "Asia/Tokyo"
+    page.press("remove", "playbook", "monitor_config").fill("playbook", "timezone", value="Asia/Kolkata")
+    assert page.press("add section", "playbook", "schedule").words.count("09:00 IST") == 5
+
+
 def test_the_list_duplicates_archives_restores_exports_and_imports(office):
     editor, viewer = office.editor, office.site.person("viewer")
     page = Composer(editor, editor.submit(f"/agents/{stored(office, 'researcher').id}/duplicate").url.path)

@@ -4,8 +4,9 @@ import secrets
 
 import sqlalchemy as sa
 
-from weirkeep.app.outputs.places import home_of
+from weirkeep.app.outputs.places import home_of, workspace_address
 from weirkeep.app.project import Project
+from weirkeep.catalog.connections import address_columns, all_connections, change_connection
 from weirkeep.connectors.secrets import forget_own_secrets, pass_secrets
 from weirkeep.core.errors import UnavailableError
 from weirkeep.core.refs import KNOWLEDGE_GRAPH
@@ -34,6 +35,7 @@ def retire_owner(project: Project, transaction: Transaction, owner: str) -> str:
     tables = [each for each in metadata.tables.values() if each is not connector_secrets]
     for column in (graph.namespaces.c.name, *(t.c[key] for t in tables for key in _OWNER_COLUMNS if key in t.c)):
         _mark(transaction, column, owner, mark)
+    _repoint_connections(project, transaction, owner, owner + mark)
     # Last, so that the state is rolled back should it fail.
     if (home := home_of(project, owner)).exists():
         try:
@@ -56,6 +58,14 @@ def _retire_user(project: Project, transaction: Transaction, name: str, mark: st
     theirs = stored_definitions.update().where(sa.func.substr(skill, 1, len(owner) + 1) == f"{owner}/")
     transaction.execute(theirs.values(name=sa.literal(owner + mark).concat(sa.func.substr(skill, len(owner) + 1))))
     transaction.execute(notification_readers.delete().where(notification_readers.c.reader.in_([name, owner])))
+
+
+def _repoint_connections(project: Project, transaction: Transaction, owner: str, former: str) -> None:
+    """Or whoever was granted the monitored workspace would read a namesake's."""
+    old, new = (address_columns(workspace_address(project, each), project.vault) for each in (owner, former))
+    for connection in all_connections(transaction):
+        if connection.url == old["url"]:
+            change_connection(transaction, connection, new)
 
 
 def _unindex_graph(transaction: Transaction, namespace: str, mark: str) -> None:

@@ -23,6 +23,7 @@ from weirkeep.cli.incident_report import print_incidents, print_report
 from weirkeep.cli.output import heading, print_json, say
 from weirkeep.cli.scans import show_findings
 from weirkeep.cli.semantic_context import print_answer
+from weirkeep.cli.story_agents import tell_of_agents
 from weirkeep.cli.story_graph import tell_of_ownership
 from weirkeep.cli.story_playbooks import tell_of_playbooks
 from weirkeep.cli.story_supplier import tell_of_supplier
@@ -43,13 +44,14 @@ def tell_story(project: Project, supplier: SupplierApi, *, as_json: bool) -> Non
         answer = _ask(project)
         tell_of_supplier(project, supplier)
         executions = tell_of_playbooks(project, home)
+        turns = tell_of_agents(project)
         tell_of_ownership(project)
         heading("Look around")
         say(f"  cd {shlex.quote(str(project.root))}\n  weirkeep incidents\n  weirkeep inbox\n  weirkeep up\n")
     if as_json:
         every = incidents.list_incidents(project, COMMAND_LINE, resolved_too=True)
         story = {"checks": list(map(finding_json, caught)), "incidents": list(map(incident_json, every))}
-        print_json({"project": str(project.root), **story, "answer": answer, "executions": executions})
+        print_json({"project": str(project.root), **story, "answer": answer, "executions": executions, "chat": turns})
 
 
 def _watch(project: Project, home: DagsterHome) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Generator
 from contextlib import closing
+from difflib import SequenceMatcher
 from typing import Any
 
 from weirkeep.connectors.auth import Signer
@@ -15,6 +16,7 @@ from weirkeep.store.interruptions import raise_interruption
 
 _SHAPE_SAMPLE = 200
 _MOST_QUOTED = 300
+_MOST_NAMED = 8
 _FIXES = {
     Fault.UNREACHABLE: "Check its address and timeout_seconds, or try again later.",
     Fault.TOO_LARGE: "Ask for less, or raise network.max_response_mb or network.max_download_mb.",
@@ -50,6 +52,16 @@ def results_of(call: Call, seen: Observation, signer: Signer) -> Generator[list[
         seen.body_shape = _redacted(call.body_shape, redact)
     if seen.absent_fields:
         call.warn(f"No record has {listed(list(seen.absent_fields.values()))}, so the results have null there.")
+        if unmapped := _unmapped(call, seen):
+            call.warn(f"The source also has {listed(unmapped, _MOST_NAMED)}.")
+
+
+def _unmapped(call: Call, seen: Observation) -> list[str]:
+    """Where an absent field may really be, the likeliest first."""
+    taken, absent = call.endpoint.response_mapping.fields.values(), seen.absent_fields.values()
+    paths = [path for path, types in seen.shape.items() if path not in taken and not {"object", "array"} & {*types}]
+    likeness = {path: max(SequenceMatcher(None, path, each).ratio() for each in absent) for path in paths}
+    return sorted(paths, key=lambda path: -likeness[path]) if taken else []
 
 
 def explained(error: WeirkeepError, seen: Observation, redact: Callable[[str], str] = str) -> WeirkeepError:

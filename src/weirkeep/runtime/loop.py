@@ -10,6 +10,7 @@ from typing import Generic, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from weirkeep.core.errors import WeirkeepError
+from weirkeep.core.records import Json
 from weirkeep.core.wording import counted
 from weirkeep.llm.gateway import Gateway
 from weirkeep.llm.messages import (
@@ -60,12 +61,12 @@ class Agent(Generic[Answer]):
 def run_agent(agent: Agent[Answer], task: Content, gateway: Gateway) -> Answer:
     """Raises the gateway's errors and `NoAnswerError`. What goes wrong in a tool is told to the model instead."""
     messages = [system_message(agent.instructions), user_message(task)]
-    offered = [
-        tool_definition(tool.name, tool.description, tool.takes.model_json_schema())
-        for tool in agent.tools.available(agent.level)
-    ]
+    offered: list[Json] = []
     may_repair = True
     for rounds_left in reversed(range(agent.most_rounds)):
+        # A call of the last round may have added tools.
+        added = agent.tools.available(agent.level)[len(offered) :]
+        offered += [tool_definition(tool.name, tool.description, tool.takes.model_json_schema()) for tool in added]
         reply = gateway.ask(messages, offered, must_answer=not rounds_left)
         messages.append(assistant_message(reply))
         if not reply.tool_calls:

@@ -80,6 +80,35 @@ def test_a_draft_is_refined_accepted_and_run(workshop):
         accept(workshop.project, ann, later, "ledger")
 
 
+@pytest.mark.parametrize(
+    ("said", "start"),
+    [("watch the shop's orders", "monitor_config"), ("whenever there are new orders, every hour", "schedule")],
+)
+def test_what_is_to_be_watched_gives_each_record_once(workshop, said, start):
+    change = workshop.ask(said, text=f"handle: {start[:5]}\n").change
+    assert {"monitor_config", "schedule"} & data_of(change.yaml)["playbook"].keys() == {start}
+    accept(workshop.project, workshop.user("ann"), change, None)
+    assert [workshop.call("ann", start[:5]).steps[0].count for _ in range(2)] == [3, 0]
+
+
+@pytest.mark.parametrize(
+    ("said", "text", "told"),
+    [
+        ("shop orders over $100, sorted by total", "", 'I left out "over $100", "sorted by total"'),
+        ("watch it", profile("{name: note, action: write_journal_entry, text: Hi}"), "I added no watching"),
+        ("the results don't include the totals", profile(), "gives it already, as total."),
+    ],
+)
+def test_what_it_does_not_do_is_said(workshop, said, text, told):
+    assert told in workshop.ask(said, text=text).message
+
+
+def test_a_wrongly_guessed_field_is_shown_where_the_source_has_it(workshop):
+    change = workshop.ask("the firm name is missing", who="cy", text=profile()).change
+    accept(workshop.project, workshop.user("cy"), change, None)
+    assert workshop.call("cy").steps[0].notes[-1] == "The source also has firm.name."
+
+
 def test_a_field_that_a_step_drops_is_kept_and_comments_stay(workshop):
     select = "{name: few, action: transform_data, input_key: orders, operations: [{type: select, fields: [id]}]}"
     text = "# Mine\n" + profile(FETCH, select)

@@ -31,6 +31,13 @@ _FIELD = re.compile(
 _NAME = re.compile(r"""\b(?:call|name|rename) it (?:to )?["']?([^"'.,;\n]{1,60}?)(?=$|["'.,;\n]| and\b)""", re.I)
 _VALUE = re.compile(r"""\bset (?:the )?([\w ]{1,40}?) to (?:"([^"]+)"|(.+?)(?=$|[,;]|\.(?: |$)| and\b))""", re.I)
 _NOT = re.compile(r"\b(?:stop|no|don['\u2019]?t|do not|remove|without|instead of|not)\b(?:(?! and | but )[^.,;])*$")
+_WATCHING = re.compile(
+    r"\b(?:watch|keep an eye on|monitor(?= (?:it|\w.* for)\b)|when(?:ever)?(?= (?:\w+ ){0,3}new\b))\b"
+)
+_CONDITION = re.compile(
+    r"\b(?:(?:over|under|above|below|(?:more|less|fewer) than|at least|at most|top) \$?\d+(?:[,.]\d+)*k?"
+    r"|(?:sort|sorted|group|grouped) by \w+|ask me (?:before|first))"
+)
 _FILLER = re.compile(
     r"\b(?:i|we|me|my|our|it|want|need|would|like|please|an?|the|to|that|which|can|also|and|of|for|by|in|on|at|with|"
     r"about|from|agent|assistant|build|make|create|add|use|look|looks|up|finds?|gets?|lists?|shows?|tells?|save|run|"
@@ -70,6 +77,16 @@ def ends_schedule(request: str) -> bool:
     return any(_NOT.search(said[: each.start()]) for each in re.finditer(rf"schedule|{_OFTEN.pattern}", said))
 
 
+def wants_watching(request: str) -> bool:
+    said = request.lower()
+    return bool((found := _WATCHING.search(said)) and not _NOT.search(said[: found.start()]))
+
+
+def conditions_in(request: str) -> list[str]:
+    """What takes a step that no rule writes."""
+    return _CONDITION.findall(_VALUE.sub(" ", request).lower())
+
+
 def destinations_in(request: str) -> list[tuple[dict[str, Any], bool]]:
     """Each with whether it is wanted, or is to go."""
     said = request.lower()
@@ -96,8 +113,8 @@ def settings_in(request: str) -> dict[str, str]:
 def subject_of(request: str) -> str:
     """Without what says when it runs and where its results go."""
     said = _VALUE.sub(" ", _NAME.sub(" ", _ZONE.sub(" ", request))).lower()
-    for pattern in (_OFTEN.pattern, _TIME.pattern, *(rf"\b(?:{each})\b" for each in _DESTINATIONS), _FILLER.pattern):
-        said = re.sub(pattern, " ", said)
+    for pattern in (_WATCHING, _OFTEN, _TIME, *(re.compile(rf"\b(?:{each})\b") for each in _DESTINATIONS), _FILLER):
+        said = pattern.sub(" ", said)
     return " ".join(re.findall(r"\w+", said))
 
 

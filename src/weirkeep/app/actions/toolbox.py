@@ -1,11 +1,12 @@
 """The tools of one research step. Once its model has read private data, it reaches only its connectors' hosts."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from weirkeep.agents.executions.exposure import Exposure
 from weirkeep.agents.profiles.grants import GRANTED, PACK_OF, TEAM_TOOLS, is_granted, require_action
@@ -20,14 +21,24 @@ from weirkeep.app.tools import built_in_tools
 from weirkeep.connectors.library import tool_name
 from weirkeep.core.actors import Access, require
 from weirkeep.core.errors import ForbiddenError, InvalidInputError, NotFoundError, WeirkeepError, did_you_mean
+from weirkeep.core.names import unused_name
 from weirkeep.core.wording import listed
 from weirkeep.runtime.tools import Effect, Tool, ToolRegistry
 
-# Past this many, an agent's model is offered those that are nearest to its question.
+# Past this many, an agent's model is offered those that are nearest to its question, and can search for the rest.
 MOST_OFFERED = 16
+_MOST_FOUND, _MOST_NAMED = 5, 100
 # These take a question on any subject, so their descriptions are like none. They are offered wherever granted.
 _GENERAL = ("ask", "search_web", "fetch_page", "search_documents", "search_knowledge_graph", "list_incidents")
 Tools = dict[str, Tool[Any, Any]]
+
+
+class _Need(BaseModel):
+    need: str = Field(min_length=1, description="What the tool should do, or the names of tools")
+
+
+class _Added(BaseModel):
+    added: list[str]
 
 
 class Toolbox:
@@ -40,10 +51,14 @@ class Toolbox:
         self._built_in = {tool.name: tool for tool in built_in_tools(step.project, step.actor)}
         self._built_in |= {tool.name: tool for tool in web_tools(step.project, self._admit)}
         tools = {given: self._allowed(given) for given in names if given != GRANTED or not step.agent}
-        tools = self._nearest(self._granted() | tools if GRANTED in names else tools, question)
+        tools = self._granted() | tools if GRANTED in names else tools
         self._confines = confines_of(step, [self._endpoints[name][0].id for name in tools if name in self._endpoints])
         self.is_confined = self._has_fetched_private = step.exposure >= Exposure.PRIVATE
-        self.registry = ToolRegistry(replace(t, name=given, run=partial(self._run, t)) for given, t in tools.items())
+        self.registry, self._held_back = ToolRegistry(), tools
+        if step.agent and len(tools) > MOST_OFFERED:
+            self._offer_nearest(question)
+        else:
+            self._offer(list(tools))
 
     def after_round(self) -> None:
         """Not sooner: the calls of one round were all written before the model saw any of their results."""
@@ -81,17 +96,33 @@ class Toolbox:
             raise InvalidInputError("The agent has no tool to research with.", "Give it data_sources or tool_packs.")
         return found | {"query_journal": self._tool("query_journal")}
 
-    def _nearest(self, tools: Tools, question: str) -> Tools:
-        if not self._step.agent or len(tools) <= MOST_OFFERED:
-            return tools
+    def _offer(self, names: Sequence[str]) -> None:
+        for name in names:
+            tool = self._held_back.pop(name)
+            self.registry.register(replace(tool, name=name, run=partial(self._run, tool)))
+
+    def _ranked(self, question: str) -> list[str]:
         from weirkeep.app.agents.searching import nearest
 
-        texts = {name: " ".join([tool.description, *tool.takes.model_fields]) for name, tool in tools.items()}
-        ranked = nearest(self._step.project, question, texts, len(texts))
+        texts = {name: " ".join([t.description, *t.takes.model_fields]) for name, t in self._held_back.items()}
+        return nearest(self._step.project, question, texts, len(texts))
+
+    def _offer_nearest(self, question: str) -> None:
+        ranked = self._ranked(question)
         chosen = sorted(ranked, key=lambda name: name not in _GENERAL)[:MOST_OFFERED]
-        names = [name for name in ranked if name in chosen]
-        self._step.note(f"Of {len(tools):,} tools, the model was offered the nearest: {listed(names, MOST_OFFERED)}.")
-        return {name: tools[name] for name in names}
+        self._offer(names := [name for name in ranked if name in chosen])
+        self._step.note(f"Of {len(ranked):,} tools, the model was offered the nearest: {listed(names, MOST_OFFERED)}.")
+        rest = listed([name for name in ranked if name not in chosen], _MOST_NAMED)
+        about = f"If none of your tools fits, get more for your next round. There are also: {rest}."
+        self.registry.register(Tool(unused_name("find_tools", ranked), about, Effect.READ, _Need, _Added, self._find))
+
+    def _find(self, asked: _Need) -> _Added:
+        self._step.checkpoint()
+        words = set(re.findall(r"[\w-]+", asked.need))
+        self._offer(names := sorted(self._ranked(asked.need), key=lambda name: name not in words)[:_MOST_FOUND])
+        if names:
+            self._step.note(f"The model searched for more tools, and was given {listed(names, _MOST_FOUND)}.")
+        return _Added(added=names)
 
     def _run(self, tool: Tool[Any, Any], arguments: BaseModel) -> Any:
         self._step.checkpoint()

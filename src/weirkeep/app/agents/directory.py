@@ -84,12 +84,14 @@ def find_agent(project: Project, actor: Actor, mention: str, *, to_use: bool = T
         fix = f"Say {listed([f'@{each.mention}' for each in found], 10)}."
         raise ConflictError(f"Several agents have the handle @{found[0].agent.handle}.", fix, field="handle")
     if not found:
-        fix = did_you_mean(f"@{given[:64]}", [f"@{each.mention}" for each in among if each.may_use or not to_use])
+        known = [f"@{each.mention}" for each in among if each.may_use or not to_use]
+        fix = did_you_mean(f"@{given[:64]}", known, f"You have {listed(known, 8)}.")
         cause = f"There is no agent @{one_line(given, 64)}."
-        raise NotFoundError(cause, fix or "`weirkeep agent list` shows those that you may use.", field="handle")
+        raise NotFoundError(cause, fix, field="handle")
     if to_use and not found[0].may_use:
         cause = f"@{found[0].mention} is archived."
-        raise ConflictError(cause, f"`weirkeep agent unarchive {found[0].mention}` brings it back.", field="handle")
+        fix = f"Bring it back on its page, or with `weirkeep agent unarchive {found[0].mention}`."
+        raise ConflictError(cause, fix, field="handle")
     return found[0]
 
 

@@ -9,8 +9,11 @@ from itertools import takewhile
 from weirkeep.agents.assembly import wishes
 from weirkeep.agents.assembly.drafts import Draft
 from weirkeep.agents.assembly.hiding import HIDDEN
+from weirkeep.agents.composing.changes import with_blank
 from weirkeep.agents.composing.editing import appended, data_of, value_at, with_value, without
 from weirkeep.agents.composing.entries import entered, longhand
+from weirkeep.agents.composing.workflow import Drafted
+from weirkeep.agents.playbooks.plan import CALL_CONNECTOR
 from weirkeep.app.assembly.offers import Recommendation
 from weirkeep.app.assembly.templating import BOOK, OUTPUTS, Templater, input_places, is_blank
 from weirkeep.app.assembly.vetting import Vetter, with_own_playbook
@@ -18,12 +21,14 @@ from weirkeep.app.assembly.widening import add_field
 from weirkeep.core.errors import WeirkeepError
 from weirkeep.core.wording import listed
 
+_POLL = "detect_new_data"
 _NOTHING_NEAR = (
     "Nothing that you can use is near that. Name the source or the kind of data, or add a connector for it first. "
     "Drafting a new connector takes a model."
 )
 _WHAT_I_KNOW = (
     "With no model I can add a source, add a field to the results, say where they go, set a schedule, "
+    "watch for new records, "
     'set an input ("set state to OH") and rename the agent ("call it Gift finder").'
 )
 
@@ -52,6 +57,8 @@ class Rules:
         elif wanted := wishes.field_in(self.request):
             self.notes += filter(None, [add_field(self._templater, self.draft, self.request, *wanted)])
         self._refine()
+        if left_out := [f'"{each}"' for each in wishes.conditions_in(self.request)]:
+            self.notes.append(f"I left out {listed(left_out)}. With no model, add that in the Workflow Composer.")
         if self.draft != start or self.notes:
             return
         if re.search(r"\b(?:also|add|too)\b", self.request, re.I) and wishes.subject_of(self.request):
@@ -106,7 +113,7 @@ class Rules:
             own = with_own_playbook(self._offers, text)
             if value_at(data_of(own), (*BOOK, "schedule")):
                 text = without(without(own, (*BOOK, "schedule")), (*BOOK, "run_context"))
-        self.draft.text = text
+        self.draft.text = self._watching(text) if wishes.wants_watching(request) else text
 
     def _with_default(self, text: str, name: str, value: str) -> str:
         places = input_places(own := with_own_playbook(self._offers, text))
@@ -117,7 +124,7 @@ class Rules:
         self.notes.append(f"Which input is {name}? It has {names}." if names else f"It has no input {name}.")
         return text
 
-    def _scheduled(self, text: str, schedule: dict[str, str]) -> str:
+    def _would_ask(self, text: str) -> bool:
         checked = self.vetter.vet(replace(self.draft, text=text)).checked
         plan = checked.skills[0].plan if checked and checked.skills else None
         given = plan.schedule.inputs if plan and plan.schedule else {}
@@ -126,6 +133,35 @@ class Rules:
                 f"It is not scheduled yet, since nobody would be there to give {listed(needed)}. "
                 f'Say "set {needed[0]} to …", and again when it should run.'
             )
+        return bool(needed)
+
+    def _watching(self, text: str) -> str:
+        """Its first call gives only new records, by its schedule or else as a monitor."""
+        own = with_own_playbook(self._offers, text)
+        first = next(iter(self._templater.palette.workflow(own, BOOK).steps), None)
+        if not (first and (identity := self._identity(first))):
+            self.notes.append("I added no watching, which takes a first step that fetches records with an id.")
+            return text
+        if self._would_ask(text):
+            return text
+        self.notes.append(f"It takes a record for new if it has not seen its {identity}.")
+        own = with_value(own, (*first.place, "action"), _POLL)
+        own = without(with_value(own, (*first.place, "id_field"), identity), (*BOOK, "run_context"))
+        has_start = any(value_at(data_of(own), (*BOOK, key)) for key in ("schedule", "monitor_config"))
+        return own if has_start else with_blank(own, (*BOOK, "monitor_config"), "section")
+
+    def _identity(self, step: Drafted) -> str | None:
+        """Not just any id: by another thing's, such as a buyer's, new records would pass for known ones."""
+        loaded, name = self._offers.connectors.get(str(step.arguments.get("connector"))), step.arguments.get("endpoint")
+        if step.written.get("action") not in (CALL_CONNECTOR, _POLL) or not loaded:
+            return None
+        endpoint = loaded.connector.endpoints.get(str(name))
+        own = ("id", f"{str(name).rpartition('_')[2].removesuffix('s')}_id")
+        known = (each for each in own if endpoint and each in (endpoint.field_names or own))
+        return step.arguments.get("id_field") or next(known, None)
+
+    def _scheduled(self, text: str, schedule: dict[str, str]) -> str:
+        if self._would_ask(text):
             return text
         text = without(with_own_playbook(self._offers, text), (*BOOK, "run_context"))
         has_zone = any(value_at(data_of(text), (*BOOK, *at, "timezone")) for at in ((), ("schedule",)))

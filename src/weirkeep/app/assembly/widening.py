@@ -10,6 +10,7 @@ from weirkeep.app.assembly.vetting import with_own_playbook
 from weirkeep.connectors.definition.endpoint import Endpoint
 from weirkeep.connectors.definition.reading import parse_connector
 from weirkeep.core.wording import listed
+from weirkeep.semantic.retrieval.words import stem, words_of
 
 
 class _Call(NamedTuple):
@@ -24,7 +25,8 @@ def add_field(templater: Templater, draft: Draft, request: str, name: str, path:
     text = with_own_playbook(offers, draft.text)
     workflow = templater.palette.workflow(text, BOOK)
     calls = [each for each in _calls(templater, draft, workflow) if each.endpoint.field_names]
-    there = [(c.source, key) for c in calls for key in c.endpoint.field_names if f"_{name}_" in f"_{key}_"]
+    there = [(c.source, key) for c in calls for key in c.endpoint.field_names if _stems(name) <= _stems(key)]
+    there.sort(key=lambda each: len(each[1]))
     if there and not path:
         source, name = there[0]
         said = f"{source} gives it already, as {name}. The source may leave it empty."
@@ -43,13 +45,17 @@ def add_field(templater: Templater, draft: Draft, request: str, name: str, path:
         draft.connectors[source] = with_value(written, ("endpoints", key, section, "fields", name), path or name)
         guess = (
             f"I cannot call {source}, so I take it that the field is named {name} there. "
-            f'If Test shows it empty, say "take {name} from" and its path in the source.'
+            f'If it is not, Test lists the fields that the source has. Then say "take {name} from" and one of those.'
         )
         said = "" if path else guess
     if (wider := _selected(text, workflow, name)) == text:
         return said
     draft.text = wider
     return f"A step left {name} out, and now keeps it." if there and not path else said
+
+
+def _stems(name: str) -> set[str]:
+    return set(map(stem, words_of(name)))
 
 
 def _calls(templater: Templater, draft: Draft, workflow: Workflow) -> list[_Call]:

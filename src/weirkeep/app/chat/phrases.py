@@ -25,6 +25,11 @@ _GO = re.compile(
 _CONTINUES = re.compile(r"(?i)^(and|also|now|but|only|just|same|(what|how) about)\b|\b(again|instead|the same)\b")
 _PLEASANTRY = re.compile(r"(?i)((thanks|thank you|thx|ok|okay|great|nice|good|cool|perfect|hi|hello|hey|bye)[ ,]*)+")
 _WITHDRAWAL = re.compile(r"(?i)cancel|stop|never ?mind|forget it|quit")
+_NEXT_RUN = re.compile(
+    r"(?i)(when|what time|how often) ((do|will) you (next )?(run|poll|check)|are you (scheduled|due)( to run)?)"
+    r"( next| again)?|(when|what)( is|['\u2019]s) your (next (scheduled )?(run|poll|check)|schedule)"
+    r"|are you scheduled( to run)?|do you have a schedule"
+)
 
 
 def _bare(message: str) -> str:
@@ -50,6 +55,10 @@ def withdraws(message: str) -> bool:
 
 def asks_for_help(message: str) -> bool:
     return _bare(message).lower() in ("help", "what can you do", "what do you do", "who are you")
+
+
+def asks_for_schedule(message: str) -> bool:
+    return bool(_NEXT_RUN.fullmatch(_bare(message)))
 
 
 def subject_of(text: str, own_words: Collection[str]) -> tuple[str, bool]:

@@ -1,6 +1,7 @@
 """What chat says when it runs nothing, in Markdown."""
 
 from collections.abc import Mapping, Sequence
+from datetime import datetime
 from typing import Any
 
 from weirkeep.agents.outputs.blocks import Block, Bullets, Sentence
@@ -12,7 +13,8 @@ from weirkeep.agents.references import as_text
 from weirkeep.app.agents.skills import Skill
 from weirkeep.app.chat.addressing import Offer
 from weirkeep.app.chat.filling import inputs_to_fill
-from weirkeep.core.wording import listed, one_line
+from weirkeep.app.journal.answering import moment_in_words
+from weirkeep.core.wording import counted, listed, one_line
 
 _KINDS = {"integer": "a whole number", "number": "a number", "boolean": "yes or no", "date": "a date"}
 _KINDS |= {"datetime": "a date and time", "object": "JSON", "record[]": "JSON"}
@@ -57,3 +59,14 @@ def about(profile: Profile, skills: Sequence[Skill]) -> str:
         lines.append(f"{plan.name} (skill={plan.id}). {plan.description} {f'It takes {takes}.' * bool(takes)}")
     closing = Sentence("You can also ask what I have done, or what I found about something.")
     return _written(Sentence(f"I am {profile.title}. {profile.description}"), Bullets(lines), closing)
+
+
+def schedule_of(skills: Sequence[Skill], now: datetime) -> str:
+    """`now` is in the asker's time zone."""
+    lines = []
+    for plan in (each.plan for each in skills if each.plan):
+        times = plan.schedule.next_times(now, plan.zone) if plan.schedule else []
+        lines += [f"{plan.name} runs next {moment_in_words(each, now)}." for each in times]
+        lines += [f"{plan.name} polls every {counted(plan.monitor.interval, 'minute')}."] if plan.monitor else []
+        lines += [f"{plan.name} runs when an incident opens."] if plan.on_incident else []
+    return _written(*map(Sentence, lines or ["I have no schedule, and run only when I am asked."]))

@@ -93,6 +93,8 @@ class _Hearing:
         acting, skills = open_agent(self.project, self.actor, self.meant.agent.mention)
         if phrases.asks_for_help(text):
             return Outcome(prompts.about(acting.profile, skills))
+        if phrases.asks_for_schedule(text):
+            return Outcome(prompts.schedule_of(skills, self.now))
         return self._request(acting, skills)
 
     def _question(self) -> tuple[Question, list[str]] | None:

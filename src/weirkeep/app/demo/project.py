@@ -55,10 +55,18 @@ def write_entries(project: Project) -> None:
 
 
 def write_playbooks(project: Project) -> None:
-    folder = project.root / "playbooks"
+    _copy(project, "playbooks")
+
+
+def write_agents(project: Project) -> None:
+    _copy(project, "agents")
+
+
+def _copy(project: Project, name: str) -> None:
+    folder = project.root / name
     folder.mkdir(exist_ok=True)
-    for playbook in (files(__package__) / "playbooks").iterdir():
-        (folder / playbook.name).write_text(playbook.read_text())
+    for each in (files(__package__) / name).iterdir():
+        (folder / each.name).write_text(each.read_text())
 
 
 def _refuse_if_running(folder: Path, environ: dict[str, str]) -> None:

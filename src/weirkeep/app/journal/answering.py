@@ -25,13 +25,25 @@ _ADJECTIVES = {"succeeded": "successful ", "failed": "failed ", None: ""}
 
 def answer(journal: Journal, question: Question, now: datetime) -> str:
     """`now` is in the asker's time zone."""
+    return markdown_of([*_from_entries(journal, question, now), *_unfinished(journal, question, now)]).rstrip()
+
+
+def _unfinished(journal: Journal, question: Question, now: datetime) -> Iterator[Block]:
+    """Or an agent that waits at a gate would say that it has done nothing."""
+    is_past = question.span.end and question.span.end <= now
+    if not (is_past or question.topic or question.status) and (found := journal.unfinished()):
+        told = [f"{each.id} ({each.status}, begun {moment_in_words(each.created_at, now)})" for each in found]
+        yield Sentence(f"Not finished, and so not in my journal yet: {listed(told)}.")
+
+
+def _from_entries(journal: Journal, question: Question, now: datetime) -> list[Block]:
     search = Search(question.span, question.topic, question.status, oldest_first=question.kind == "first")
     is_one = question.kind in ("last", "first")
     found = journal.entries(search, Window(1 if is_one else _MOST_ENTRIES))
     noun = f"{_ADJECTIVES[question.status]}run"
     scope = f" about {question.topic}" * bool(question.topic) + f" {question.span.words}" * bool(question.span.words)
     if not found.items:
-        return markdown_of(list(_nothing(journal, search, f"{noun}{scope}", now))).rstrip()
+        return list(_nothing(journal, search, f"{noun}{scope}", now))
     if is_one:
         lead = f"My {question.kind} {noun}{scope} was {moment_in_words(found.items[0].at, now)}."
     else:
@@ -46,12 +58,12 @@ def answer(journal: Journal, question: Question, now: datetime) -> str:
         blocks.append(Sentence(f"The journal has {found.total - len(shown):,} more."))
     if shown:
         blocks.append(Sentence(f"Times are in {getattr(now.tzinfo, 'key', None) or now.tzname()}."))
-    return markdown_of(blocks).rstrip()
+    return blocks
 
 
 def moment_in_words(moment: datetime, now: datetime) -> str:
     local = moment.astimezone(now.tzinfo)
-    named = {0: "today", 1: "yesterday"}.get((now.date() - local.date()).days)
+    named = {-1: "tomorrow", 0: "today", 1: "yesterday"}.get((now.date() - local.date()).days)
     return f"{named or f'on {local:%A} {local.day} {local:%B %Y}'} at {local:%H:%M}"
 
 
@@ -113,5 +125,7 @@ def _evidence(journal: Journal, entry: JournalEntry, topic: str) -> Iterator[Blo
 
 
 def _passages(output: Any, words: Sequence[str]) -> list[str]:
-    lines = (line.strip("#*-| ") for text in texts_of(output) for line in text.splitlines())
+    # What a model asked of its tools is no finding.
+    found = output | {"tool_calls": None} if isinstance(output, dict) else output
+    lines = (line.strip("#*-| ") for text in texts_of(found) for line in text.splitlines())
     return [clipped(line, 400) for line in islice((line for line in lines if mentions(line, words)), 5)]

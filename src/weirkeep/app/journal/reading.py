@@ -7,7 +7,7 @@ from typing import Any
 import sqlalchemy as sa
 from pydantic import BaseModel, Field
 
-from weirkeep.agents.executions.records import Status
+from weirkeep.agents.executions.records import Execution, Status, unfinished_executions
 from weirkeep.agents.profiles.stored import BUILT_IN
 from weirkeep.app.agents.directory import Visible, find_agent
 from weirkeep.app.journal.spans import Span
@@ -73,6 +73,12 @@ class Journal:
         with self.project.store.read() as transaction:
             rows = transaction.execute(self._query(search, entries.c.status, entries.c.figures)).all()
         return [(row.status, Figures(**row.figures)) for row in rows]
+
+    def unfinished(self) -> list[Execution]:
+        """They have no entry yet. The reader's own, or all if the journal is wholly theirs to see."""
+        only = {} if self.is_whole else {"invoker": person_of(self.actor)}
+        with self.project.store.read() as transaction:
+            return unfinished_executions(transaction, agent=self.seen.agent.id, dry_run=False, parent_id=None, **only)
 
     @property
     def days(self) -> int:

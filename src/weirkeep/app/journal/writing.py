@@ -40,12 +40,12 @@ def write_entry(stored: Stored, transaction: Transaction) -> None:
     config = _config_of(agent)
     if not (config.auto_journal or remarks):
         return
-    said = {each.text: f"Team {each.team}: {each.text}" if each.team else each.text for each in remarks}
-    told = [said.pop(line, line) for line in lines_of(stored, config.journal_detail_level)]
+    told = list(lines_of(stored, config.journal_detail_level))
+    said = dict.fromkeys(each.text for each in remarks if each.text not in told)
     earlier = transaction.scalar(sa.select(entries.c.status).filter_by(execution_id=execution.number))
     lines = [
         *told,
-        *list(said.values())[:_MOST_REMARKS],
+        *list(said)[:_MOST_REMARKS],
         *[f"It was retried, after it had ended as {earlier}."] * bool(earlier),
     ]
     lines = [one_line(line, _LONGEST_LINE) for line in lines]

@@ -9,6 +9,7 @@ from weirkeep.app.project import Project
 from weirkeep.core.errors import ConflictError
 from weirkeep.core.owners import folder_name
 from weirkeep.store.tables.outputs import output_files
+from weirkeep.warehouse.address import Address
 
 WORKSPACE = "workspace.sqlite"
 
@@ -19,6 +20,10 @@ def home_of(project: Project, owner: str) -> Path:
 
 def workspace_path(project: Project, owner: str) -> Path:
     return home_of(project, owner) / WORKSPACE
+
+
+def workspace_address(project: Project, owner: str) -> Address:
+    return Address.parse(f"sqlite:///{workspace_path(project, owner)}")
 
 
 def all_workspaces(project: Project) -> list[Path]:

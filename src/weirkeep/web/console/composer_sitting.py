@@ -18,12 +18,14 @@ from weirkeep.app.agents.composing import Palette
 from weirkeep.app.agents.directory import Visible, find_to_edit
 from weirkeep.app.agents.editing import export_agent
 from weirkeep.app.agents.listing import credential_states
+from weirkeep.app.chat.people import zone_of
 from weirkeep.core.errors import ConflictError, InvalidInputError, WeirkeepError
 from weirkeep.core.wording import listed
 from weirkeep.files.complaints import dotted
 from weirkeep.files.document import RefusedDocumentError
 from weirkeep.files.shape import Place
 from weirkeep.web.console import composer_trial
+from weirkeep.web.console.chat import browser_zone
 from weirkeep.web.console.composer_draft import Draft, book_place, control_name, parse_control, text_sent
 from weirkeep.web.console.composer_panels import PANELS, Panels, element_id
 from weirkeep.web.console.differences import Line, lines_between
@@ -133,6 +135,7 @@ class Sitting:
             )
         elif verb.startswith("add "):
             self.text = changes.with_blank(self.text, place, verb.removeprefix("add "))
+            self._keep_local_time(place)
         elif verb == "grant":
             self._grant(self.step)
         elif verb == "copy":
@@ -155,6 +158,13 @@ class Sitting:
         if editing.value_at(editing.data_of(self.text), self.place) in ({"steps": []}, {}):
             self.text, self.book = editing.without(self.text, self.place), ""
         self.book = "" if place == self.place else self.book
+
+    def _keep_local_time(self, place: Place) -> None:
+        """Whoever chooses 09:00 means their own, unless the playbook has a zone."""
+        has_zone = editing.value_at(editing.data_of(self.text), (*self.place, "timezone"))
+        if place[-1:] in (("schedule",), ("active_hours",)) and not has_zone:
+            zone = getattr(zone_of(*self.visit.caller, browser_zone(self.visit)), "key", None)
+            self.text = editing.with_value(self.text, (*place, "timezone"), zone) if zone else self.text
 
     def _grant(self, step: str) -> None:
         for at, each in enumerate(self.palette.workflow(self.text, self.place).steps):
