@@ -81,11 +81,15 @@ def add(
     if as_json:
         print_json(added)
         return
+    print_added(added)
+    say(f"Try it with `weirkeep connector test {added.id}`.")
+
+
+def print_added(added: "ConnectorView") -> None:
     say(f"Wrote {added.file}.")
     if added.credential == "missing":
         either = f"set {added.variable}, or " if added.variable else ""
         say(f"It needs a secret: {either}run `weirkeep connector credential {added.id}`.")
-    say(f"Try it with `weirkeep connector test {added.id}`.")
 
 
 @app.command()

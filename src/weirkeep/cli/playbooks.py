@@ -1,4 +1,4 @@
-"""`playbook list`, `show`, `check`, `actions` and `schema`, and `watermark list` and `reset`."""
+"""`playbook list`, `show`, `add`, `check`, `actions` and `schema`, and `watermark list` and `reset`."""
 
 import json
 from collections.abc import Sequence
@@ -7,20 +7,24 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from weirkeep.cli.connectors import print_added
 from weirkeep.cli.options import AsJson, command_group, open_project, person
 from weirkeep.cli.output import COULD_NOT, FINE, Styled, heading, print_json, print_table, say
 from weirkeep.core.actors import COMMAND_LINE
-from weirkeep.core.wording import counted, duration
+from weirkeep.core.wording import counted, duration, listed
 
 if TYPE_CHECKING:
     from weirkeep.app.playbooks.listing import PlaybookReport
     from weirkeep.app.playbooks.watermarks import WatermarkReport
     from weirkeep.app.project import Project
 
-playbook_app = command_group("List and check the playbooks in playbooks/.")
+playbook_app = command_group("List, add and check the playbooks in playbooks/.")
 watermark_app = command_group("Show and reset how far monitors have got.")
 PlaybookId = Annotated[str, typer.Argument(metavar="PLAYBOOK", help="Its id.")]
-_NONE_YET = "There is no playbook yet. Write one in playbooks/; `weirkeep playbook actions` lists what steps can do."
+_NONE_YET = (
+    "There is no playbook yet. Write one in playbooks/, or start from a template with `weirkeep playbook add`.\n"
+    "`weirkeep playbook actions` lists what steps can do."
+)
 
 
 @playbook_app.command("list")
@@ -62,6 +66,38 @@ def show(playbook: PlaybookId, as_json: AsJson = False) -> None:
         steps = [(s.name, s.action or "approval", s.output_key, s.condition or "") for s in found.steps]
         print_table(("Step", "Action", "Output", "Only if"), steps)
     _print_remarks(found)
+
+
+@playbook_app.command()
+def add(
+    source: Annotated[
+        str | None, typer.Argument(metavar="[TEMPLATE|FILE]", help="Left out, lists the templates.")
+    ] = None,
+    name: Annotated[str | None, typer.Option("--id", metavar="ID", help="Another id for it.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Copy a template or a YAML file into playbooks/, with the connectors' templates that it calls."""
+    from weirkeep.app.playbooks.adding import add_playbook, list_templates
+
+    with open_project() as project:
+        if source is None:
+            templates = list_templates(project, person())
+            if as_json:
+                print_json(templates)
+            else:
+                rows = [(each.id, each.description) for each in templates]
+                print_table(("Template", "What it does"), rows, [f"Calls {listed(t.connectors)}." for t in templates])
+            return
+        added = add_playbook(project, person(), source, name)
+    if as_json:
+        print_json(added)
+        return
+    for connector in added.connectors:
+        print_added(connector)
+    say(f"Wrote {added.playbook.file}.")
+    _print_remarks(added.playbook)
+    inputs = "".join(f" --input {each.name}=..." for each in added.playbook.inputs if each.is_needed)
+    say(f"Try it with `weirkeep run {added.playbook.id}{inputs} --dry-run`.")
 
 
 @playbook_app.command()

@@ -1,4 +1,4 @@
-# It needs the connectors propublica-nonprofits, irs-990 and openfec: `weirkeep connector add NAME` makes each.
+# It calls the connectors propublica-nonprofits, irs-990 and openfec, which `weirkeep playbook add` brings along.
 id: nonprofit-investigation
 name: Nonprofit investigation
 description: A nonprofit's officers and grants, and the federal contributions made under its officers' names

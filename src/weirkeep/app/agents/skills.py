@@ -3,10 +3,8 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from pathlib import Path
 from typing import Any, Literal
 
-from weirkeep import agents
 from weirkeep.agents.playbooks.checking import check_playbook
 from weirkeep.agents.playbooks.plan import Plan
 from weirkeep.agents.playbooks.written import Output
@@ -16,7 +14,7 @@ from weirkeep.agents.profiles.text import part_of
 from weirkeep.app.agents.acting import Acting
 from weirkeep.app.agents.catalogue import AgentCatalogue
 from weirkeep.app.agents.sources import connectors_on_offer
-from weirkeep.app.playbooks.library import Entry, Playbooks, open_playbooks, read_entry, read_file
+from weirkeep.app.playbooks.library import Entry, Playbooks, open_playbooks, read_entry, shipped_playbooks
 from weirkeep.app.project import Project
 from weirkeep.connectors.library import Library
 from weirkeep.core.errors import InvalidInputError, NotFoundError, WeirkeepError, did_you_mean
@@ -27,7 +25,6 @@ from weirkeep.runtime.definitions import current_definitions
 
 KIND = "playbook"
 Layer = Literal["agent", "user", "project", "built_in"]
-_SHIPPED = Path(agents.__file__).with_name("templates")
 _OUTPUT: Place = ("the agent's output",)
 # What an agent does that has no playbook.
 _RESEARCH = {
@@ -63,7 +60,7 @@ def playbooks_on_offer(project: Project, owner: str) -> list[tuple[Layer, Entry]
         ("user", _stored(each.name.rpartition("/")[2], each.text or "")) for each in stored
     ]
     found += [("project", each) for each in open_playbooks(project).unchecked]
-    return found + [("built_in", read_file(_SHIPPED.parent, path)) for path in sorted(_SHIPPED.glob("*.yaml"))]
+    return found + [("built_in", each) for each in shipped_playbooks()]
 
 
 def skills_of(project: Project, acting: Acting, connectors: Library | None = None) -> list[Skill]:

@@ -24,7 +24,7 @@ def connectors_on_offer(project: Project, actor: Actor) -> Library:
     trusted = [each for each in stored if each.owner == actor.name or each.by_administrator]
     entries = load_library(project.root, trusted, BUILT_IN_TOOLS).entries
     taken = {each.id for each in entries}
-    return Library([*entries, *(_shipped(name) for name in template_names() if name not in taken)])
+    return Library([*entries, *(shipped_connector(name) for name in template_names() if name not in taken)])
 
 
 def bound_connector(project: Project, acting: Acting, name: str, endpoint: str | None = None) -> Loaded:
@@ -87,5 +87,5 @@ def _is_shadowed(project: Project, name: str) -> bool:
 
 
 @lru_cache(maxsize=64)
-def _shipped(name: str) -> Loaded:
+def shipped_connector(name: str) -> Loaded:
     return Loaded(parse_connector(template_text(name), name))

@@ -16,16 +16,14 @@ from weirkeep.connectors.definition.connector import Connector
 from weirkeep.connectors.definition.reading import parse_connector
 from weirkeep.connectors.library import FOLDER, KIND, Library, tool_name
 from weirkeep.connectors.secrets import forget_secret
-from weirkeep.connectors.templates import template_names, template_text
-from weirkeep.core import limits
+from weirkeep.connectors.templates import TEMPLATES, template_names, template_text
 from weirkeep.core.actors import Access, Actor, may_read_rows, require
 from weirkeep.core.errors import ConflictError, ForbiddenError, InvalidInputError, WeirkeepError, did_you_mean
 from weirkeep.files.folders import shown_path
-from weirkeep.files.text import read_text
+from weirkeep.files.templates import require_id, with_id, write_new
 from weirkeep.runtime.definitions import save_definition
 
 _VARIABLE = re.compile(r"^ +env_var:.*\n|, *env_var: *\w+", re.MULTILINE)
-_ID_LINE = re.compile(r"^id:.*$", re.MULTILINE)
 
 
 class Template(BaseModel):
@@ -75,33 +73,19 @@ def save_connector(project: Project, actor: Actor, yaml_text: str, *, based_on: 
 def add_connector(project: Project, actor: Actor, source: str, name: str | None = None) -> ConnectorView:
     """Copies a template or a YAML file into `connectors/`, under the id `name` if one is given."""
     require(actor, Access.ADMINISTRATOR, "write the project's files")
-    is_file = source not in template_names() and (source.lower().endswith((".yaml", ".yml")) or os.path.lexists(source))
-    text = read_text(source, most_bytes=limits.YAML_BYTES) if is_file else template_text(source)
-    return write_connector(project, actor, text, source, name)
+    return write_connector(project, actor, TEMPLATES.text_or_file(source), source, name)
 
 
 def write_connector(project: Project, actor: Actor, text: str, source: str, name: str | None = None) -> ConnectorView:
     """As `add_connector`, from text. `source` names it in errors."""
     require(actor, Access.ADMINISTRATOR, "write the project's files")
-    library = written_library(project)
-    if name is not None:
-        if not re.fullmatch(r"[A-Za-z0-9][\w-]{0,63}", name, re.ASCII):
-            raise InvalidInputError(
-                f"'{name}' cannot be an id.", "Use up to 64 letters, digits, hyphens and underscores."
-            )
-        text = _ID_LINE.sub(f'id: "{name}"' if name == "null" else f"id: {name}", text, count=1)
+    library, text = written_library(project), with_id(text, name)
     added = parse_connector(text, source, lambda connector: _taken_tools(library, connector)).id
-    if name not in (None, added):
-        raise InvalidInputError(f"The id in {source} is not on a line of its own.", "Change it in the file.")
+    require_id(added, name, source)
     path = project.root / FOLDER / f"{added}.yaml"
     if os.path.lexists(path) or any(entry.id == added for entry in library.entries):
         raise ConflictError(f"There is already a connector {added}.", "Give the new one another id with --id.")
-    try:
-        path.parent.mkdir(exist_ok=True)
-        with path.open("x", encoding="utf-8") as file:
-            file.write(text)
-    except OSError as error:
-        raise InvalidInputError(f"Could not write {path}: {error.strerror}.", "Check the folder.") from None
+    write_new(path, text)
     with project.store.write() as transaction:
         project.audit(transaction, actor, "connector.added", connector_ref(added), shown_path(project.root, path))
     return show_connector(project, actor, added)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
+from weirkeep import agents
 from weirkeep.agents.playbooks.checking import check_playbook
 from weirkeep.agents.playbooks.plan import Plan
 from weirkeep.agents.playbooks.written import Playbook
@@ -18,10 +19,12 @@ from weirkeep.core.errors import InvalidInputError, NotFoundError, WeirkeepError
 from weirkeep.core.wording import listed
 from weirkeep.files.document import Document, Origin, Problem, RefusedDocumentError, refusal
 from weirkeep.files.folders import file_stamp, files_under, shown_path
+from weirkeep.files.templates import Templates
 from weirkeep.files.text import read_text
 from weirkeep.files.yaml_file import parse_document
 
 FOLDER = "playbooks"
+TEMPLATES = Templates(Path(agents.__file__).with_name("templates"))
 
 
 @dataclass(frozen=True)
@@ -60,7 +63,9 @@ class Playbooks:
             return self.checked(found, callers)
         names = [each.id for each in self._read]
         advice = f"The playbooks are {listed(names, 20)}." if names else f"Write one in {FOLDER}/{name[:64]}.yaml."
-        if unread := next((each for each in self._read if each.document is None), None):
+        if name in TEMPLATES.names():
+            advice = f"It is a template. `weirkeep playbook add {name}` copies it into the project."
+        elif unread := next((each for each in self._read if each.document is None), None):
             advice = f"It may be in a file that cannot be read. {unread.problems[0]}"
         raise NotFoundError(f"There is no playbook '{name[:64]}'.", did_you_mean(name, names, advice))
 
@@ -144,10 +149,18 @@ def read_file(root: Path, path: Path) -> Entry:
     return _read(root, path, file_stamp(path))
 
 
+def shipped_playbooks() -> list[Entry]:
+    """Not checked yet."""
+    return [read_file(TEMPLATES.folder.parent, path) for path in TEMPLATES.paths()]
+
+
+def id_of_file(path: Path) -> str:
+    return re.sub(r"[^\w-]+", "-", path.stem)[:64]
+
+
 @lru_cache(maxsize=1024)
 def _read(root: Path, path: Path, stamp: str) -> Entry:
-    source = shown_path(root, path)
-    name = re.sub(r"[^\w-]+", "-", path.stem)[:64]
+    source, name = shown_path(root, path), id_of_file(path)
     try:
         return read_entry(read_text(path, most_bytes=limits.YAML_BYTES), source, name)
     except WeirkeepError as error:
