@@ -69,8 +69,14 @@ def load_timestamp(table: Table) -> Column | None:
     """The column whose newest value best tells when the table was last loaded."""
     candidates = [column for column in table.columns if tells_time(column)]
     if candidates and all(meaning_of(column.name) is TimeMeaning.EVENT for column in candidates):
-        candidates = _events_among(candidates, table)
+        candidates = [] if is_calendar(table) else _events_among(candidates, table)
     return min(candidates, key=_rank, default=None)
+
+
+def event_timestamp(table: Table) -> Column | None:
+    """The column that best tells when the thing happened, whatever the table is."""
+    candidates = [c for c in table.columns if tells_time(c) and meaning_of(c.name) is TimeMeaning.EVENT]
+    return min(_events_among(candidates, table), key=_rank, default=None)
 
 
 def creation_timestamp(table: Table) -> Column | None:
@@ -132,8 +138,6 @@ def _could_be_summed(column: Column) -> bool:
 
 
 def _events_among(candidates: list[Column], table: Table) -> list[Column]:
-    if is_calendar(table):
-        return []
     if any(split_words(column.name)[-1:] == ("name",) for column in table.columns):
         return [column for column in candidates if not _is_milestone(column)]
     return candidates

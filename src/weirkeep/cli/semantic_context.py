@@ -37,7 +37,7 @@ def draft(name: Name, no_model: NoModel = False, as_json: AsJson = False) -> Non
     if done.files:
         say(f"Wrote {counted(done.tables, 'table')} and {counted(done.measures, 'measure')} to {listed(done.files)}.")
         sources = ", ".join(f"{number:,} by {source}" for source, number in done.joins.items())
-        say(f"Joins: {sources or 'none found'}.")
+        say(f"Joins: {sources}." if sources else "No join shows in keys or names. Write any under a table's `joins`.")
     if done.kept or not done.files:
         say(f"{counted(done.kept, 'table')} had an entry already." if done.kept else f"{name} has no tables to draft.")
     for note in done.notes:

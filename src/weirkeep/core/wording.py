@@ -12,7 +12,7 @@ def duration(minutes: float) -> str:
         return "under a minute"
     for unit, length, from_minutes in (("day", 1440, 2880), ("hour", 60, 120)):
         if minutes >= from_minutes or minutes == length:
-            amount = round(minutes / length, 1)
+            amount = round(minutes / length, 1 if minutes < 100 * length else 0)
             return f"{amount:,g} {unit}{'' if amount == 1 else 's'}"
     return counted(minutes, "minute")
 

@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.model_server import ModelServer, fails, says
 from tests.support.questioning import WITHOUT_GRANT, with_settings
+from weirkeep.app.semantic.asking import ask
 from weirkeep.app.semantic.drafting import draft
 from weirkeep.app.semantic.layer import open_layer
 from weirkeep.app.semantic.querying import QueryRequest, query
@@ -41,6 +42,18 @@ def test_a_draft_answers_queries_as_it_is(watcher, lab):
     assert open_layer(watcher.project).problems == ()
     request = QueryRequest(metrics=["orders_total_amount"], group_by=["customers__city"], start_time="2026-01-02")
     assert query(watcher.project, COMMAND_LINE, request).rows == [["Leeds", 20], ["York", 5]]
+
+
+def test_a_draft_of_a_sample_database_answers_in_its_words(watcher_with, lite):
+    lite.sql("""
+        CREATE TABLE Employee (EmployeeId integer PRIMARY KEY, LastName text, FirstName text, Title text);
+        CREATE TABLE Invoice (InvoiceId integer PRIMARY KEY, EmployeeId integer, Total numeric);
+        INSERT INTO Employee VALUES (1, 'B', 'A', 'Agent');
+        INSERT INTO Invoice VALUES (1, 1, 10), (2, 1, 5)""")
+    (watcher := watcher_with(WEIRKEEP_EMBEDDINGS="off")).connect(lite.url)
+    draft(watcher.project, COMMAND_LINE, "wh")
+    expected = {"invoice total by employee": [[1, "A", "B", 15]], "total number of employees": [[1]]}
+    assert {text: ask(watcher.project, COMMAND_LINE, text).result.rows for text in expected} == expected
 
 
 def test_copies_get_no_measures_and_deleted_rows_are_pointed_out(watcher, lite):

@@ -109,6 +109,9 @@ def test_only_evident_measures_are_drafted():
         ("_loaded_at:timestamp created_at:timestamp order_date:date", "order_date"),
         ("shipped_at:timestamp created_at:timestamp", "created_at"),
         ("updated_at:timestamp birth_date:date", None),
+        ("carrier:text distance time_hour:timestamp", "time_hour"),
+        ("amount order_day:date", "order_day"),
+        ("amount report_month:date _loaded_at:timestamp", "report_month"),
     ],
 )
 def test_the_time_is_when_it_happened(columns, expected):

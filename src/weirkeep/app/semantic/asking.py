@@ -127,5 +127,8 @@ def _values(project: Project, actor: Actor, layer: Layer, questions: list[str], 
 
 def _which_measure(found: Context) -> str:
     if names := [measure.name for measure in found.measures]:
-        return f"Which measure do you mean? The nearest are {listed(names)}."
+        nearest = f"The nearest {'is' if len(names) == 1 else 'are'} {listed(names)}"
+        return (
+            f"Which measure do you mean? {nearest}. Another, or a synonym, can be added under `measures` in semantic/."
+        )
     return "No measure fits the question. Which do you mean? One can be added under `measures` in semantic/."

@@ -15,6 +15,8 @@ from weirkeep.monitoring.response.repairs import Repairs
 from weirkeep.runtime.incidents.incident import Member
 from weirkeep.warehouse.structure import TableKind
 
+_DORMANT_MINUTES = 30 * 24 * 60
+
 
 @dataclass(frozen=True)
 class _Opinion:
@@ -167,6 +169,8 @@ def _stale(case: _Case) -> _Opinion:
         steps = [f"Check the job or the definition that builds {case.table}."]
         return _Opinion(f"{silence} Its sources are not late, so its own build has probably stopped.", 0.7, steps, sql)
     steps = [f"Check the loader of {case.table} and its source system, and run it again."]
+    if (case.details.get("age_minutes") or 0) > _DORMANT_MINUTES:
+        steps.append(f"If it is no longer loaded, run {case.command('table set', '--checks', 'schema,volume')}.")
     return _Opinion(f"{silence} No known table feeds it, so its loader has probably stopped.", 0.8, steps, sql)
 
 

@@ -48,8 +48,10 @@ class Scope:
                 return [entity]
             raise UnclearError(f"{term.table} has no primary key. Which of its columns should it be grouped by?")
         keyed = KeyedTable(table.structure)
-        spellings = ("name", "".join(keyed.noun) + "name", "fullname", "title")
-        label = next(([keyed.by_spelling[each].name] for each in spellings if each in keyed.by_spelling), [])
+        # A person's title is not their name.
+        labels = (["name"], ["".join(keyed.noun) + "name"], ["fullname"], ["firstname", "lastname"], ["title"])
+        found = next((each for each in labels if keyed.by_spelling.keys() >= set(each)), [])
+        label = [keyed.by_spelling[each].name for each in found]
         return [f"{term.role or term.table}__{column}" for column in dict.fromkeys([*key, *label])]
 
 

@@ -58,7 +58,9 @@ def draft_entries(
         for name in new
     }
     uses = Counter(slug(each.name) for found in aggregates.values() for each in found)
-    drafter = _Drafter(source, origins, entry_names, names, {name for name, number in uses.items() if number > 1})
+    # A measure called `total` would take over that word in every question.
+    contested = {"total", *(name for name, number in uses.items() if number > 1)}
+    drafter = _Drafter(source, origins, entry_names, names, contested)
     return [drafter.draft(tables[name], joins[name], aggregates[name]) for name in new]
 
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from weirkeep.catalog.time_columns import TimeMeaning, creation_timestamp, is_calendar, load_timestamp, meaning_of
+from weirkeep.catalog.time_columns import TimeMeaning, creation_timestamp, event_timestamp, is_calendar, meaning_of
 from weirkeep.catalog.words import singular, split_words, vocabulary
 from weirkeep.semantic.drafting.keys import KEY_WORDS, KeyedTable
 from weirkeep.warehouse import trees
@@ -37,7 +37,7 @@ def time_column(table: Table) -> str | None:
         column for column in table.columns if column.family not in TEMPORAL and "name" in column.name.lower()
     )
     events = tuple(column for column in dated if meaning_of(column.name) is TimeMeaning.EVENT)
-    event = load_timestamp(replace(table, columns=events + others)) if events else None
+    event = event_timestamp(replace(table, columns=events + others))
     created = creation_timestamp(replace(table, columns=dated))
     # `shipped_at` beside `created_at` is a later step, while `order_date` is the row's own.
     is_own = event is not None and any(word in event.name.lower() for word in KeyedTable(table).noun[-1:])
