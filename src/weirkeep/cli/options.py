@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from weirkeep.cli.output import log_as
 from weirkeep.core.actors import COMMAND_LINE, Actor
@@ -28,9 +29,18 @@ NoModel = Annotated[bool, typer.Option("--no-model", help="Use the rules alone, 
 Explain = Annotated[bool, typer.Option("--explain", help="Give the reasoning for each table, however many there are.")]
 
 
+class _Group(TyperGroup):
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        """Wraps each command's first sentence, which Typer would cut short."""
+        shown = [(name, each.get_short_help_str(1000)) for name, each in self.commands.items() if not each.hidden]
+        with formatter.section("Commands"):
+            formatter.write_dl(shown)
+
+
 def command_group(description: str | None = None) -> typer.Typer:
     # Help in plain text: drawing it with rich would take most of the time that `--help` has.
     return typer.Typer(
+        cls=_Group,
         help=description,
         no_args_is_help=True,
         add_completion=False,
