@@ -82,6 +82,11 @@ REQUESTS = [
     "at least 3 million in the last 30 days",
     "between 01/02/2026 and March 5, in 2025, 2 weeks ago",
 ]
+WISHES = [
+    "every Monday and Friday at 7:30 pm Europe/Oslo fetch gifts over $5,000 and save them as a PDF; call it Gifts",
+    "stop sending to chat, set the floor to 30, and run it every 15 minutes; the api key is abc123DEF456ghi789",
+    "on the 3rd of each month at noon, watch for new filings and add the field city from address.city",
+]
 MENTIONS = [
     "@clerk Larkspur Deli over 30",
     "orders of Quayside",

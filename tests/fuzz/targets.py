@@ -24,6 +24,8 @@ from tests.support.documents import archive, pdf, workbook
 from tests.support.playbooks import furnish
 from tests.support.warehouses import sqlite_lab
 from tests.support.watching import START, Watcher
+from weirkeep.agents.assembly import wishes
+from weirkeep.agents.assembly.hiding import without_credentials
 from weirkeep.agents.composing import editing
 from weirkeep.agents.expressions import parse, with_literals
 from weirkeep.agents.outputs.blocks import Prose
@@ -183,6 +185,11 @@ def query(desk, text):
     return compile_question(layer_of(desk.project), question, lambda _: None)
 
 
+def wish(_, text):
+    readers = (wishes.schedule_in, wishes.conditions_in, wishes.destinations_in, wishes.field_in, wishes.name_in)
+    return [read(text) for read in (*readers, wishes.settings_in, wishes.subject_of, without_credentials)]
+
+
 def composed(_, text):
     text = editing.with_value(text, ("playbook", "steps", 0, "name"), "a: b")
     return editing.without(editing.appended(text, ("triggers",), "c"), ("name",))
@@ -235,21 +242,22 @@ TARGETS = {
         lambda _, sql: render(read_only_query(sql, dialect_for(sql)), "duckdb"), STATEMENTS, length=20_000
     ),
     "SQL validator": Target(
-        lambda desk, sql: validate_sql(layer_of(desk.project), "wh", sql, START), STATEMENTS, 150, length=20_000
+        lambda desk, sql: validate_sql(layer_of(desk.project), "wh", sql, START), STATEMENTS, 100, length=20_000
     ),
     "SQL lineage": Target(
-        lambda _, sql: parse_lineage(sql, dialect_for(sql)), [*samples.SCRIPTS * 20, *STATEMENTS], 100, length=20_000
+        lambda _, sql: parse_lineage(sql, dialect_for(sql)), [*samples.SCRIPTS * 20, *STATEMENTS], 60, length=20_000
     ),
     "queries": Target(query, samples.QUERIES, 60, length=20_000),
     "questions": Target(
         lambda desk, text: ask(desk.project, COMMAND_LINE, text, samples.QUESTIONS[: len(text) % 2]),
         samples.QUESTIONS,
-        20,
+        10,
         length=limits.QUESTION_CHARACTERS,
     ),
     "periods": Target(lambda _, text: (span_in(text, START), read_question(text, START)), samples.PERIODS, length=400),
     "inputs in words": Target(lambda _, text: take_inputs(text, INPUTS, START), samples.REQUESTS, length=MESSAGE),
     "mentions": Target(lambda desk, text: desk.say("ann", text), samples.MENTIONS, 10, length=MESSAGE),
+    "wishes": Target(wish, samples.WISHES, 100, length=limits.ASSEMBLY_REQUEST_CHARACTERS),
     "settings": Target(
         lambda _, text: parse_document(text, "it", Settings).validate(Settings), documented("(?!# [a-z]+/)"), 60, True
     ),

@@ -16,6 +16,7 @@ from tests.support.served import served, words
 from tests.support.warehouses import sqlite_lab
 from tests.support.watching import Watcher
 from weirkeep.app import sessions
+from weirkeep.app.assembly.assembling import Wish, suggest
 from weirkeep.app.connectors.credentials import set_credential
 from weirkeep.app.connectors.web_tools import Fetch, web_tools
 from weirkeep.app.teams.threads import write_post
@@ -61,6 +62,7 @@ def answer_of(reply):
 
 
 past("MESSAGE_CHARACTERS", "chat", lambda desk, n: desk.say("ann", "a" * n))
+past("ASSEMBLY_REQUEST_CHARACTERS", "wish", lambda desk, n: suggest(desk.project, COMMAND_LINE, Wish("a" * n)))
 past("POST_CHARACTERS", "team", lambda desk, n: post(desk, "It", "a" * n))
 past("TITLE_CHARACTERS", "team", lambda desk, n: post(desk, "a" * n, "It"))
 past("PASSWORD_CHARACTERS", "set", lambda d, n: sessions.set_password(d.project, COMMAND_LINE, "ann", "a" * n))

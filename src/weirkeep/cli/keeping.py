@@ -7,6 +7,7 @@ import typer
 
 from weirkeep.cli.options import AsJson, command_group, open_project, person
 from weirkeep.cli.output import print_json, print_table, say, warn
+from weirkeep.core.typed import from_home
 from weirkeep.core.wording import counted, file_size
 
 if TYPE_CHECKING:
@@ -50,7 +51,7 @@ def restore(
     from weirkeep.app.keeping import restore as restoring
 
     with open_project() as project:
-        done = restoring.restore(project, person(), path.expanduser(), key_file and key_file.expanduser())
+        done = restoring.restore(project, person(), from_home(path), key_file and from_home(key_file))
         key = "WEIRKEEP_SECRET_KEY" if project.vault.key_from_environment else project.vault.key_file
     _warn_of_altered(done.altered_texts)
     for each in done.set_aside:

@@ -17,7 +17,6 @@ from weirkeep.app.assembly.offers import Offers, Recommendation
 from weirkeep.app.assembly.ruling import Rules
 from weirkeep.app.assembly.suggestions import (
     LONGEST_MESSAGE,
-    LONGEST_REQUEST,
     Change,
     ConnectorChange,
     Suggestion,
@@ -27,6 +26,7 @@ from weirkeep.app.assembly.templating import is_blank
 from weirkeep.app.assembly.vetting import Vetted, Vetter
 from weirkeep.app.chat.people import zone_of
 from weirkeep.app.project import Project
+from weirkeep.core import limits
 from weirkeep.core.actors import Access, Actor, require
 from weirkeep.core.errors import ForbiddenError, InvalidInputError, WeirkeepError
 from weirkeep.core.owners import PROJECT, person_of
@@ -62,8 +62,8 @@ def agent_to_change(project: Project, actor: Actor, of: str | None) -> Agent | N
 
 def suggest(project: Project, actor: Actor, wish: Wish) -> Suggestion:
     agent = agent_to_change(project, actor, wish.of)
-    if not wish.request.strip() or len(wish.request) > LONGEST_REQUEST:
-        fix = f"Say what the agent should do, in up to {LONGEST_REQUEST:,} characters."
+    if not wish.request.strip() or len(wish.request) > limits.ASSEMBLY_REQUEST_CHARACTERS:
+        fix = f"Say what the agent should do, in up to {limits.ASSEMBLY_REQUEST_CHARACTERS:,} characters."
         raise InvalidInputError("The request is empty or too long.", fix, field="request")
     before = wish.text if wish.text is not None else agent.text if agent else ""
     data_of(before)
@@ -137,7 +137,10 @@ class _Assembly:
             )
             needs = list(needs_of(self._offers, vetted.checked, vetted.connectors))
         message = " ".join(self._notes) or ("I could not do that." if problems else "Here is the change.")
-        said = {"request": clipped(self._request, LONGEST_REQUEST), "message": clipped(message, LONGEST_MESSAGE)}
+        said = {
+            "request": clipped(self._request, limits.ASSEMBLY_REQUEST_CHARACTERS),
+            "message": clipped(message, LONGEST_MESSAGE),
+        }
         found = {"recommended": recommended, "change": change, "needs": needs, "problems": problems}
         return Suggestion.model_validate({**said, "by": by, **found})
 

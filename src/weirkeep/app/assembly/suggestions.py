@@ -5,13 +5,13 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from weirkeep.app.assembly.offers import Recommendation
+from weirkeep.core import limits
 
-LONGEST_REQUEST = 8000
 LONGEST_MESSAGE = 4000
 
 
 class Turn(BaseModel):
-    request: str = Field(max_length=LONGEST_REQUEST)
+    request: str = Field(max_length=limits.ASSEMBLY_REQUEST_CHARACTERS)
     message: str = Field(max_length=LONGEST_MESSAGE)
 
 

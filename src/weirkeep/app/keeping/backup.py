@@ -26,6 +26,7 @@ from weirkeep.app.project import Project
 from weirkeep.core.actors import Access, Actor, require
 from weirkeep.core.errors import ConflictError, InvalidInputError, NotFoundError, UnavailableError
 from weirkeep.core.refs import WHOLE_PROJECT
+from weirkeep.core.typed import from_home
 from weirkeep.files.folders import file_stamp, files_under
 from weirkeep.files.settings_file import FILE_NAMES
 from weirkeep.files.whole import writing_whole
@@ -78,7 +79,7 @@ def back_up(project: Project, actor: Actor, path: Path | None = None, *, with_ke
 
 
 def _new_path(project: Project, path: Path) -> Path:
-    path = path.expanduser().absolute()
+    path = from_home(path).absolute()
     path = path / f"weirkeep-{project.clock():%Y%m%d-%H%M%S}.zip" if path.is_dir() else path
     if os.path.lexists(path):
         raise ConflictError(f"{path} exists already.", "Give a new name, or a folder.")

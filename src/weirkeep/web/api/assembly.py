@@ -7,8 +7,9 @@ from pydantic import Field
 
 from weirkeep.app.agents.listing import AgentView, view_of
 from weirkeep.app.assembly import accepting, assembling
-from weirkeep.app.assembly.suggestions import LONGEST_REQUEST, Change, Suggestion, Turn
+from weirkeep.app.assembly.suggestions import Change, Suggestion, Turn
 from weirkeep.app.chat.people import zone_named
+from weirkeep.core import limits
 from weirkeep.web.api.callers import Editor
 from weirkeep.web.api.routing import Body, api_router
 
@@ -17,7 +18,7 @@ Of = Annotated[str | None, Query(description="The agent to change. A new one, if
 
 
 class AssemblyRequest(Body):
-    request: str = Field(min_length=1, max_length=LONGEST_REQUEST, description="In plain words.")
+    request: str = Field(min_length=1, max_length=limits.ASSEMBLY_REQUEST_CHARACTERS, description="In plain words.")
     yaml: str | None = Field(None, description="The draft to change, in place of what is saved.")
     pending: Change | None = Field(None, description="An earlier answer's `change`, to refine before accepting it.")
     earlier: list[Turn] = Field([], max_length=100, description="The earlier answers, the oldest first.")
