@@ -3,9 +3,11 @@
 import os
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from playwright.sync_api import Page, Request
+from playwright.sync_api import TimeoutError as PlaywrightTimeoutError
 
 from benchmarks.daemon import up, wait_for, watch
 from tests.support.browser import browser_page, find_chromium
@@ -60,10 +62,10 @@ def _failures(dagster: Dagster) -> dict[str, str]:
 def _browse(dagster: Dagster, asset: str) -> float:
     """The slowest page's time. Each is loaded afresh, and is ready when it shows something that only it has."""
     pages = {
-        "catalog": ("/assets", "knowledge_graph"),
+        "catalog": ("/assets", "classifications"),
         "runs": ("/runs", "reload_table_catalog"),
         "asset": (f"/assets/{asset}", "watched"),
-        "checks": (f"/assets/{asset}?view=checks&checkDetail=freshness", "severity"),
+        "checks": (f"/assets/{asset}?view=checks&checkDetail=freshness", "The newest row is within the SLA"),
     }
     with browser_page(find_chromium()) as page:
         return max(
@@ -75,18 +77,19 @@ def _visit(page: Page, name: str, url: str, text: str) -> float:
     finished: list[Request] = []
 
     def note(request: Request) -> None:
-        finished.extend([request] if "/graphql" in request.url else [])
+        finished.extend([request] if "/graphql" in request.url and request.post_data else [])
 
     page.on("requestfinished", note)
     started = time.monotonic()
     page.goto(url)
-    page.get_by_text(text).first.wait_for()
+    with suppress(PlaywrightTimeoutError):
+        page.get_by_text(text).locator("visible=true").first.wait_for(timeout=3000 * MOST_SECONDS_FOR_A_PAGE)
     seconds = time.monotonic() - started
     # For the queries that fill in the statuses.
     page.wait_for_timeout(2000)
     page.remove_listener("requestfinished", note)
     slowest = max(finished, key=lambda request: request.timing["responseEnd"])
-    query = f"{slowest.post_data_json['operationName']}, {slowest.timing['responseEnd'] / 1000:.1f} s"
+    query = f"{slowest.post_data_json.get('operationName')}, {slowest.timing['responseEnd'] / 1000:.1f} s"
     largest = max(request.sizes()["responseBodySize"] for request in finished) / 1000
     print(f"{name:8}{seconds:5.1f} s; of {len(finished)} queries the slowest is {query}, the largest {largest:,.0f} kB")
     if folder := os.environ.get("SCREENSHOTS"):

@@ -9,12 +9,12 @@ import dagster as dg
 
 from assets.partitions import BY_CONNECTION
 from platform_defs.definitions import build_definitions
-from platform_defs.revisions import read_migrations_once
+from platform_defs.shortcuts import spare_repeated_work
 from resources.project import ProjectResource
 
 
 def main(project: ProjectResource) -> None:
-    read_migrations_once()
+    spare_repeated_work()
     repository = build_definitions(project).get_repository_def()
     with dg.instance_for_test({"telemetry": {"enabled": False}}) as instance, project.open() as opened:
         instance.add_dynamic_partitions(str(BY_CONNECTION.name), [each.name for each in opened.connections()])

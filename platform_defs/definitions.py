@@ -15,8 +15,8 @@ from platform_defs.agents import apply_approved, assess_estate
 from platform_defs.alerts import deliver_alerts
 from platform_defs.neo4j import sync_neo4j
 from platform_defs.retention import apply_retention
-from platform_defs.revisions import read_migrations_once
 from platform_defs.schedules import daily_assessment, daily_rediscovery
+from platform_defs.shortcuts import spare_repeated_work
 from resources.model import ModelResource
 from resources.project import ProjectResource
 from resources.webserver import WebserverResource
@@ -97,5 +97,5 @@ def _settings(project: ProjectResource) -> Settings:
 
 @dg.definitions
 def defs() -> dg.Definitions:
-    read_migrations_once()
+    spare_repeated_work()
     return build_definitions(ProjectResource())

@@ -4,9 +4,16 @@ import dagster as dg
 import psutil
 from dagster._core.launcher import CheckRunHealthResult, WorkerStatus
 
+from platform_defs.shortcuts import spare_repeated_work
+
 
 class LocalLauncher(dg.DefaultRunLauncher):
     """Otherwise only the code server notices, and not if it dies too. The run would keep its place in the queue."""
+
+    def register_instance(self, instance: dg.DagsterInstance) -> None:
+        # This is the only code of Weirkeep's that the daemon loads.
+        spare_repeated_work()
+        super().register_instance(instance)
 
     @property
     def supports_check_run_worker_health(self) -> bool:

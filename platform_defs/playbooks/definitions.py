@@ -7,7 +7,7 @@ from dagster._core.definitions.definitions_load_context import StateBackedDefini
 
 from platform_defs.playbooks.jobs import finish_execution, playbook_job, reload_playbooks
 from platform_defs.playbooks.schedules import playbook_schedule
-from platform_defs.revisions import read_migrations_once
+from platform_defs.shortcuts import spare_repeated_work
 from resources.project import ProjectResource
 from resources.webserver import WebserverResource
 from sensors.executions import waiting_executions
@@ -62,5 +62,5 @@ def build_definitions(project: ProjectResource) -> dg.Definitions:
 
 @dg.definitions
 def defs() -> dg.Definitions:
-    read_migrations_once()
+    spare_repeated_work()
     return build_definitions(ProjectResource())
