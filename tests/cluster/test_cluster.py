@@ -153,15 +153,16 @@ def test_nothing_is_kept_on_a_machine_and_no_password_in_dagster_or_a_log(cluste
     assert "event_logs" in stored and REDIS_PASSWORD not in stored
 
 
-def test_every_promise_outlasts_the_loss_of_postgres_redis_and_a_worker(cluster, outside):
+def test_every_promise_outlasts_the_loss_of_a_worker_and_of_each_server(cluster, outside):
     """`benchmarks.faults` has the faults that take longer."""
     storm = Storm(cluster, outside, tables=1, seconds_down=1)
     storm.errand(is_attended=True)
     storm.weather(blows.WORKER_KILLED)
+    storm.weather(blows.CODE_SERVERS_KILLED)
     storm.weather(blows.REDIS_KILLED)
     storm.watch()
     storm.weather(blows.POSTGRES_CRASHES)
-    assert (storm.calm(), len(storm.over)) == ([], 5)
+    assert (storm.calm(), len(storm.over)) == ([], 6)
     eventually(lambda: cluster.workers() == list(WORKERS), PATIENCE, "the workers")
 
 

@@ -40,6 +40,8 @@ def run_dagster(
     project: Project, actor: Actor, port: int, on_ready: Callable[[str, DagsterHome], None], host: str = HOST
 ) -> None:
     """Returns after Ctrl-C, SIGTERM or a hang-up. `on_ready` gets the UI's URL."""
+    from weirkeep.app.reviving import reviving_code_servers
+
     require(actor, Access.ADMINISTRATOR, "start Dagster")
     require_free_port(port, "--dagster-port")
     with stop_requests() as stop, only_daemon(project) as lease, _leading(project):
@@ -55,6 +57,7 @@ def run_dagster(
                     break
                 if not ready and (ready := _answers(port)):
                     afterwards.enter_context(home.kept_open())
+                    afterwards.enter_context(reviving_code_servers(f"http://{HOST}:{port}", project.reporter))
                     record_address(project, "dagster", f"http://{HOST}:{port}")
                     afterwards.callback(record_address, project, "dagster", None)
                     on_ready(f"http://{HOST}:{port}", home)

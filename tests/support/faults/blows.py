@@ -14,6 +14,7 @@ from weirkeep.store.leases import LIFETIME
 RUN_KILLED, WORKER_KILLED, WORKER_PAUSED = "a run's process is killed", "a worker is killed", "a worker is paused"
 UP_KILLED, DAEMON_KILLED = "console and daemon are killed", "the daemon alone is killed"
 POSTGRES_CRASHES, REDIS_KILLED = "PostgreSQL crashes", "Redis is killed"
+CODE_SERVERS_KILLED = "Dagster's code servers are killed"
 POSTGRES_STAYS_AWAY = "PostgreSQL is away for over a minute"
 WAREHOUSE_DROPS = "warehouse connections drop"
 
@@ -72,6 +73,12 @@ class Blows:
 
         return restart
 
+    def kill_code_servers(self, _):
+        servers = [each for each in self.cluster.family("up") if _command_of(each)[2:5] == ["dagster", "api", "grpc"]]
+        assert servers
+        _signal(servers, signal.SIGKILL)
+        return lambda: None
+
     def crash_postgres(self, _, seconds=None):
         server, data = self.cluster.postgres, self.cluster.postgres.folder / "data"
         # The program and its data folder come first.
@@ -110,6 +117,7 @@ _BLOWS = {
     WORKER_PAUSED: Blows.pause_worker,
     UP_KILLED: Blows.kill_up,
     DAEMON_KILLED: Blows.kill_daemon,
+    CODE_SERVERS_KILLED: Blows.kill_code_servers,
     POSTGRES_CRASHES: Blows.crash_postgres,
     POSTGRES_STAYS_AWAY: partial(Blows.crash_postgres, seconds=LIFETIME.total_seconds() + 5),
     REDIS_KILLED: Blows.kill_redis,

@@ -110,9 +110,7 @@ class Outside:
     def rows(self, table, batch):
         sql = f"SELECT id FROM {table} WHERE {'id' if table == 'receipts' else 'id / 10'} = {batch}"
         reply = self.api.post("/workspace/query", json={"sql": sql})
-        return (
-            [] if "no such table" in reply.text.lower() else [row[0] for row in reply.raise_for_status().json()["rows"]]
-        )
+        return [] if reply.status_code == 404 else [row[0] for row in reply.raise_for_status().json()["rows"]]
 
     def written(self, pattern):
         return "".join(path.read_text() for path in self.storage.rglob(pattern))

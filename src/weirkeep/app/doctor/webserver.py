@@ -24,6 +24,9 @@ _ASSETS = """query($keys: [AssetKeyInput!]) { assetNodes(assetKeys: $keys) { ass
   repository { location { name } } assetChecksOrError { ... on AssetChecks { checks { name } } } } }"""
 _OUR_KEYS = """query($in: RepositorySelector!) { repositoryOrError(repositorySelector: $in) {
   ... on Repository { assetNodes { assetKey { path } } } } }"""
+_ERRORS = """{ workspaceOrError { ... on Workspace { locationEntries { name
+  locationOrLoadError { ... on PythonError { className } } } } } }"""
+_RELOAD = "mutation($name: String!) { reloadRepositoryLocation(repositoryLocationName: $name) { __typename } }"
 _CLASHES = "query($keys: [AssetKeyInput!]!) { assetNodeDefinitionCollisions(assetKeys: $keys) { assetKey { path } } }"
 
 
@@ -48,6 +51,14 @@ class Webserver:
             else:
                 fix = "Add what `weirkeep dagster workspace` prints to its workspace.yaml."
                 yield Note("failed", f"It has no code location named {name}.", fix)
+
+    def unreachable_locations(self) -> set[str]:
+        entries = self._ask(_ERRORS)["workspaceOrError"].get("locationEntries", ())
+        errors = {entry["name"]: (entry["locationOrLoadError"] or {}).get("className") for entry in entries}
+        return {name for name, error in errors.items() if error == "DagsterUserCodeUnreachableError"}
+
+    def reload(self, location: str) -> None:
+        self._ask(_RELOAD, name=location)
 
     def mapped_assets(self, mapping: KeyMapping) -> Iterator[Note]:
         problems = [Note("warning", each, "Mend dagster.asset_keys in weirkeep.yaml.") for each in mapping.problems]
