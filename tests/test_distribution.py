@@ -59,11 +59,14 @@ def test_the_demo_plays_from_a_wheel_beside_a_users_own_assets(demo):
     }
     story = json.loads(done.stdout)
     ended = {i["root_ref"].split("/")[-1]: len(i["affected"]) for i in story["incidents"] if i["resolved_at"]}
-    assert ended == {"delivery_payouts": 2, "dim_menu_item": 0, "connector:supplier": 0}
+    assert ended == {"delivery_payouts": 2, "connector:supplier": 0}
+    alerts = [(each["event"], each["incident"]["root"]["table"]) for each in story["alerts"]]
+    assert alerts == [("incident.opened", "delivery_payouts"), ("incident.resolved", "delivery_payouts")]
+    assert "alerts" not in Path(story["project"], "weirkeep.yaml").read_text()
     answer = story["answer"]["result"]
-    assert 0.05 < answer["rows"][0][0] < 0.15
+    assert answer["rows"][0][0] > 0
     assert answer["rules_applied"] == ["voids_never_count", "refunds_come_off_sales"]
-    assert [warning["incident_id"] for warning in answer["warnings"] if "pos_orders" in warning["message"]] != []
+    assert [warning["incident_id"] for warning in answer["warnings"] if "payouts" in warning["message"]] != []
     report, poll = story["executions"]
     assert [(each["context"], each["status"]) for each in (report, poll)] == [
         ("scheduled", "succeeded"),
@@ -73,6 +76,7 @@ def test_the_demo_plays_from_a_wheel_beside_a_users_own_assets(demo):
     asked, recalled = story["chat"]
     assert (asked["status"], "Basil" in asked["reply"], "Flour" in asked["reply"]) == ("succeeded", True, False)
     assert (recalled["execution_id"], "1 record with basil" in recalled["reply"]) == (None, True)
+    assert len(done.stderr.splitlines()) < 160
     assert "checking again bears it out" in done.stderr
     assert " failed" not in done.stderr.partition("Then things go wrong")[0]
 

@@ -141,11 +141,12 @@ def mcp(
             serving.serve_stdio(project, user or person())
 
 
-def print_answer(answer: "Answer") -> None:
+def print_answer(answer: "Answer", *, with_sql: bool = True) -> None:
     if result := answer.result:
         say(Styled(answer.reading or answer.question, "bold"), "\n")
         print_rows(result.columns, result.rows, result.kinds)
-        say("\n", Styled(result.sql, "dim"))
+        if with_sql:
+            say("\n", Styled(result.sql, "dim"))
         print_basis(result)
     else:
         say(Styled(answer.question, "bold"))

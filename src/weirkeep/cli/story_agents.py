@@ -13,10 +13,10 @@ _MESSAGES = ("@buyer what costs over 5?", "What did you find about basil?")
 
 
 def tell_of_agents(project: Project) -> list[Turn]:
-    heading("An agent answers to its @handle, reaches only what it was granted, and keeps a journal.")
+    heading("The manager asks an agent, which reaches only what it was granted. Then its journal answers.")
     write_agents(project)
-    chat, turns = Chat(project, COMMAND_LINE, UTC, as_json=False), []
+    chat, turns = Chat(project, COMMAND_LINE, UTC, as_json=False), list[Turn]()
     for message in _MESSAGES:
-        say(Styled(f"\n> {message}", "bold"))
+        say("\n" * bool(turns), Styled(f"> {message}", "bold"))
         turns.append(chat.send(message, may_ask=False))
     return turns

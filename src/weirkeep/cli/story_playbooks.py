@@ -5,10 +5,8 @@ from weirkeep.app.dagster_home import DagsterHome
 from weirkeep.app.demo.project import write_playbooks
 from weirkeep.app.playbooks.reports import ExecutionReport, list_executions, report_of
 from weirkeep.app.playbooks.steering import open_execution
-from weirkeep.app.playbooks.triggers import judge_poll
 from weirkeep.app.project import Project
 from weirkeep.cli.executions import print_execution
-from weirkeep.cli.inbox import print_inbox
 from weirkeep.cli.output import heading, say
 from weirkeep.core.actors import COMMAND_LINE
 from weirkeep.core.paging import Window
@@ -17,20 +15,16 @@ _REPORT, _MONITOR = "weekly_report", "new_products"
 
 
 def tell_of_playbooks(project: Project, home: DagsterHome) -> list[ExecutionReport]:
-    heading("Playbooks are Dagster jobs. A schedule writes Monday's report from the semantic layer.")
+    heading("A playbook that watches the supplier now finds new products. It waits at a gate, and holds no process.")
     write_playbooks(project)
     with project.reporter.progress(f"Running {_REPORT}, {_MONITOR} in Dagster"):
         home.run("playbooks.run_once", _REPORT, _MONITOR)
-    print_execution(_latest(project, home, _REPORT))
-
-    heading("A monitor has found new products at the supplier. It waits at a gate, and holds no process.")
     [gate] = [step.proposal_id for step in _latest(project, home, _MONITOR).steps if step.proposal_id]
-    print_inbox([inbox.show_proposal(project, COMMAND_LINE, gate)])
+    say(f"{gate}: {inbox.show_proposal(project, COMMAND_LINE, gate).summary}")
 
-    heading("A person approves, and it goes on from there.")
+    heading("The manager approves, and it goes on from there.")
     inbox.approve(project, COMMAND_LINE, gate)
     print_execution(_latest(project, home, _MONITOR))
-    say(f"Its next check is one request, and starts no run. {judge_poll(project, _MONITOR).reason}")
     return [_latest(project, home, playbook) for playbook in (_REPORT, _MONITOR)]
 
 

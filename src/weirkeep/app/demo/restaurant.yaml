@@ -42,7 +42,11 @@ measures:
     description: Tickets that were cancelled at the till.
     waives: [voids_never_count]
   - {name: labor_cost, table: shifts, sql: sum(wages), description: Wages for the hours worked.}
-  - {name: platform_fees, table: payouts, sql: sum(platform_fee), description: What the delivery platforms keep.}
+  - name: platform_fees
+    table: payouts
+    sql: sum(platform_fee)
+    description: What the delivery platforms keep, also of a ticket that was voided.
+    waives: [voids_never_count]
   - {name: average_ticket, formula: net_sales / order_count, description: Net sales for each ticket.}
   - {name: labor_cost_ratio, formula: labor_cost / net_sales, description: The share of net sales that goes on wages.}
 
