@@ -63,7 +63,7 @@ def _browse(dagster: Dagster, asset: str) -> float:
     """The slowest page's time. Each is loaded afresh, and is ready when it shows something that only it has."""
     pages = {
         "catalog": ("/assets", "classifications"),
-        "runs": ("/runs", "reload_table_catalog"),
+        "runs": ("/runs", "publish"),
         "asset": (f"/assets/{asset}", "watched"),
         "checks": (f"/assets/{asset}?view=checks&checkDetail=freshness", "The newest row is within the SLA"),
     }

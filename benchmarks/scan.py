@@ -68,6 +68,7 @@ class Bench:
     def through_dagster(self) -> Run:
         with Project(self.folder) as project:
             variables = DagsterHome.prepare(project).environment
+        variables["WEIRKEEP_DAGSTER__MOST_TABLE_ASSETS"] = str(len(self.tables))
         return run(sys.executable, "-m", "platform_defs.run_jobs", "wh", "scan", folder=code_folder(), **variables)
 
     def after_changes(self, work: Callable[[], Run], prepare: Callable[[], object] = lambda: None) -> list[Run]:
