@@ -25,13 +25,13 @@ TABLE = "CREATE TABLE orders_{} AS SELECT 1 AS id, 9.5 AS amount, now() AS creat
 
 @pytest.fixture
 def project(tmp_path, postgres, cli, clock, monkeypatch):
-    """No Redis is asked: its URL only switches the limits on."""
+    """No Redis is asked: the variable only switches the limits on."""
     warehouse, state = postgres.new_database(), postgres.url(postgres.new_database())
     postgres.sql("".join(map(TABLE.format, range(6))), warehouse)
     (tmp_path / "weirkeep.yaml").write_text(SETTINGS)
     monkeypatch.setenv("WEIRKEEP_DATABASE_URL", state)
     assert cli("connect", "shop", postgres.url(warehouse)).status == cli("enroll", "shop", "--all").status == 0
-    with Project(tmp_path, {"WEIRKEEP_DATABASE_URL": state, "WEIRKEEP_REDIS_URL": "redis://127.0.0.1:1"}, clock) as own:
+    with Project(tmp_path, {"WEIRKEEP_DATABASE_URL": state, "WEIRKEEP_REDIS_URL": "unused"}, clock) as own:
         yield own
 
 

@@ -14,6 +14,7 @@ from tests.support.served import HOSTILE, served, words
 from tests.web.test_browser import press, watched_page
 from tests.web.test_graph import ASKING, load_doubts
 from weirkeep.app.links import record_address
+from weirkeep.core import limits
 from weirkeep.core.paging import Window
 from weirkeep.web.console.step_values import Shown
 
@@ -95,7 +96,7 @@ def test_playbooks_are_listed_and_checked_by_line(stage):
     assert api.get("/playbooks/plan").json()["fields"][0]["field"] == "id"
     assert api.post("/playbook-checks", json={"yaml": PLAYBOOKS["plain"]}).json()["valid"]
     assert not api.post("/playbook-checks", json={"yaml": "steps: ["}).json()["valid"]
-    assert api.post("/playbook-checks", json={"yaml": "#" * 1_000_001}).status_code == 422
+    assert api.post("/playbook-checks", json={"yaml": "#" * (limits.YAML_BYTES + 1)}).status_code == 422
     assert "draft.yaml, line 4" in words(person.submit("/playbook-check", {"yaml": PLAYBOOKS["broken"]}))
     assert "operations" in api.get("/playbook-actions/transform_data").json()["takes"]["properties"]
     assert "detect_new_files" in person.read("/playbook-actions")

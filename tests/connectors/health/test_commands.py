@@ -45,7 +45,7 @@ def test_the_demos_supplier_moves_and_is_followed(tmp_path, capsys):
         assert [each.status for each in incidents.list_incidents(project, COMMAND_LINE, resolved_too=True)] == [
             "resolved"
         ]
-    assert f"+  base_url: {api.url}/v2  # from" in capsys.readouterr().out
+    assert f"at {api.url}/v2, in place of {api.url}/v1" in capsys.readouterr().out
 
 
 def test_a_project_without_connectors_never_loads_their_code(tmp_path):

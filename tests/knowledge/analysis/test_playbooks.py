@@ -23,6 +23,6 @@ def test_the_demo_finds_one_supplier_and_the_chain_behind_it(tmp_path, capsys):
     with fresh_project(tmp_path, Reporter()) as project:
         tell_of_ownership(project)
     told = capsys.readouterr().out
-    assert "3 spellings: Verdano Produce Limited; VERDANO PRODUCE; Verdano Produce Ltd." in told
+    assert "several spellings: Verdano Produce Limited; VERDANO PRODUCE; Verdano Produce Ltd" in told
     assert "FUNDS Coldharbour Estates Ltd [family_2] (up to 57,500, via 3 intermediaries)" in told
-    assert "3 possible pass-throughs" in told
+    assert "3 firms on that path" in told

@@ -7,6 +7,8 @@ import pytest
 
 from tests.monitoring.columns.shop import YESTERDAY, alarms, insert, next_day, open_shop, orders_on
 from tests.support.watching import errors
+from weirkeep.app.retention.pruning import prune
+from weirkeep.core.actors import COMMAND_LINE
 from weirkeep.monitoring.columns import learning
 from weirkeep.monitoring.history import load_points
 from weirkeep.store.tables import metadata
@@ -128,4 +130,5 @@ def test_old_history_is_dropped(lite, watching, clock):
     insert(lite, orders_on(clock.now.date() - timedelta(days=1)))
     next_day(lite, clock)
     watcher.scan()
+    prune(watcher.project, COMMAND_LINE)
     assert history(watcher)["new_rows/column:amount"][0].day == YESTERDAY - timedelta(days=8)
