@@ -16,6 +16,8 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 WAREHOUSES = {"sqlite": "postgresql", "postgresql": "sqlite"}
 # Beside the seeded chance, those around which there is most to get wrong.
 ALSO = {
+    ("sqlite", "errand", striking.WRITE_FAILS): [39],
+    ("sqlite", "errand", striking.PAUSE_AFTER): [3],
     ("sqlite", "errand", striking.KILL_BEFORE): range(3, 60, 8),
     ("sqlite", "errand", striking.ANSWER_LOST): range(18, 50, 8),
     ("sqlite", "watch", striking.WRITE_FAILS): range(2, 12, 2),

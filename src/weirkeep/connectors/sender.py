@@ -24,6 +24,7 @@ from weirkeep.http.client import Client, for_another_host
 from weirkeep.http.errors import NoAnswerError
 from weirkeep.http.messages import Limits, Redirect, Request, Response
 from weirkeep.http.reach import Reach
+from weirkeep.store.interruptions import stop_if_unwanted
 
 _PAGING_RELATIONS = ("next", "prev", "previous", "first", "last", "self")
 _MOST_NOTED = 20
@@ -133,6 +134,7 @@ class HttpSender:
 
     def _take_turn(self) -> None:
         _wait(self._pacer.take_turn())
+        stop_if_unwanted.get()()
         self._seen.requests += 1
 
     def _on_redirect(self, redirect: Redirect) -> None:

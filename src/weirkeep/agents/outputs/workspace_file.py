@@ -11,6 +11,7 @@ from weirkeep.agents.outputs.column_types import Kind
 from weirkeep.agents.outputs.table_layout import Column
 from weirkeep.agents.outputs.table_options import OWN_TABLES
 from weirkeep.core.errors import UnavailableError
+from weirkeep.store.interruptions import PassingError
 from weirkeep.store.journal_mode import set_journal_mode
 
 Database = sqlite3.Connection
@@ -95,4 +96,5 @@ def _explained(path: Path) -> Iterator[None]:
         yield
     except (sqlite3.Error, OSError) as error:
         fix = "Check the disk's free space and the file's permissions; if the file is damaged, restore a copy."
-        raise UnavailableError(f"The workspace at {path} could not be used: {error}.", fix) from None
+        kind = PassingError if getattr(error, "sqlite_errorname", "").startswith("SQLITE_IOERR") else UnavailableError
+        raise kind(f"The workspace at {path} could not be used: {error}.", fix) from None

@@ -10,6 +10,7 @@ from weirkeep.agents.values import Record
 from weirkeep.app.actions.context import StepContext
 from weirkeep.app.outputs.places import bytes_in_files, require_room, workspace_path
 from weirkeep.core.wording import counted
+from weirkeep.store.interruptions import outlast
 
 
 def save_tables(
@@ -22,18 +23,23 @@ def save_tables(
 ) -> list[Written]:
     """All of them and the key commit together, so a second attempt finds either everything or nothing."""
     project, now, provenance = step.project, step.project.clock(), _provenance(step)
-    step.checkpoint()
-    with writing(workspace_path(project, step.owner), keep=not step.dry_run) as database:
-        if (outcome := written_before(database, key)) is None:
-            before = bytes_used(database)
-            outcome = [
-                write_table(database, name, records, options, provenance, now, distinct=distinct)
-                for name, records in tables.items()
-            ]
-            if (after := bytes_used(database)) > before:
-                require_room(project, step.owner, after + bytes_in_files(project, step.owner))
-            remember(database, key, outcome, now)
-            step.checkpoint()
+
+    def save() -> list[Written]:
+        step.checkpoint()
+        with writing(workspace_path(project, step.owner), keep=not step.dry_run) as database:
+            if (outcome := written_before(database, key)) is None:
+                before = bytes_used(database)
+                outcome = [
+                    write_table(database, name, records, options, provenance, now, distinct=distinct)
+                    for name, records in tables.items()
+                ]
+                if (after := bytes_used(database)) > before:
+                    require_room(project, step.owner, after + bytes_in_files(project, step.owner))
+                remember(database, key, outcome, now)
+                step.checkpoint()
+        return outcome
+
+    outcome = outlast(save)
     for each in outcome:
         step.note(_sentence(each, step.dry_run))
     return outcome

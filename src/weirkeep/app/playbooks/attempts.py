@@ -15,7 +15,7 @@ from weirkeep.app.playbooks.progress import HaltError
 from weirkeep.core.errors import UnavailableError, WeirkeepError
 from weirkeep.runtime.roles import ActionLevel
 from weirkeep.runtime.tools import ToolRegistry
-from weirkeep.store.interruptions import raise_interruption
+from weirkeep.store.interruptions import raise_interruption, stop_if_unwanted
 
 log = logging.getLogger(__name__)
 _LOOK_EVERY_SECONDS = 0.25
@@ -36,6 +36,7 @@ def attempt(step: PlannedStep, context: StepContext, arguments: dict[str, Any], 
             looked_at = time.monotonic()
 
     def work() -> None:
+        stop_if_unwanted.set(look)
         try:
             outcome.append(_called(step, context, arguments))
         except BaseException as error:
