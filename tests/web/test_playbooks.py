@@ -96,7 +96,7 @@ def test_playbooks_are_listed_and_checked_by_line(stage):
     assert api.get("/playbooks/plan").json()["fields"][0]["field"] == "id"
     assert api.post("/playbook-checks", json={"yaml": PLAYBOOKS["plain"]}).json()["valid"]
     assert not api.post("/playbook-checks", json={"yaml": "steps: ["}).json()["valid"]
-    assert api.post("/playbook-checks", json={"yaml": "#" * (limits.YAML_BYTES + 1)}).status_code == 422
+    assert api.post("/playbook-checks", json={"yaml": "#" * (limits.YAML_BYTES + 1)}).status_code == 413
     assert "draft.yaml, line 4" in words(person.submit("/playbook-check", {"yaml": PLAYBOOKS["broken"]}))
     assert "operations" in api.get("/playbook-actions/transform_data").json()["takes"]["properties"]
     assert "detect_new_files" in person.read("/playbook-actions")

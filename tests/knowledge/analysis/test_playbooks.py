@@ -24,5 +24,5 @@ def test_the_demo_finds_one_supplier_and_the_chain_behind_it(tmp_path, capsys):
         tell_of_ownership(project)
     told = capsys.readouterr().out
     assert "several spellings: Verdano Produce Limited; VERDANO PRODUCE; Verdano Produce Ltd" in told
-    assert "FUNDS Coldharbour Estates Ltd [family_2] (up to 57,500, via 3 intermediaries)" in told
+    assert "Summit Ventures Ltd → Coldharbour Estates Ltd up to 57,500" in " ".join(told.split())
     assert "3 firms on that path" in told
