@@ -1,4 +1,4 @@
-"""Processor time of transforms, analyses and the detector on 100,000 records: `python benchmarks/actions.py`."""
+"""Processor time of transforms, analyses and the detector on 100,000 records: `python -m benchmarks.actions`."""
 
 import random
 import tempfile

@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from measuring import WEIRKEEP, report, run
+from benchmarks.measuring import WEIRKEEP, report, run
 
 MOST_MEGABYTES = 300
 NOTE = "Delivered to the side entrance and signed for at the café"

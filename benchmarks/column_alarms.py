@@ -1,6 +1,6 @@
 """How often the learned column checks alarm on simulated healthy columns, and how often they catch a fault.
 
-Run it with `python benchmarks/column_alarms.py [SEED]`. It needs no warehouse: the stats are computed here.
+Run it with `python -m benchmarks.column_alarms [SEED]`. It needs no warehouse: the stats are computed here.
 """
 
 import sys

@@ -1,6 +1,6 @@
 """Times `context` on 1,000 drafted tables: the first index, a new process, and warm calls. The aim is 50 ms warm.
 
-python benchmarks/context.py [FOLDER]
+python -m benchmarks.context [FOLDER]
 
 A project in FOLDER is kept, so that a second run times only the searches.
 """
@@ -15,8 +15,7 @@ from itertools import product
 from pathlib import Path
 from statistics import median, quantiles
 
-from measuring import WEIRKEEP, report, run
-
+from benchmarks.measuring import WEIRKEEP, report, run
 from weirkeep.app.project import Project
 from weirkeep.app.semantic.searching import context
 from weirkeep.core.actors import COMMAND_LINE

@@ -1,6 +1,6 @@
 """Alarm rates and timings of the detector on seeded, simulated load histories.
 
-python benchmarks/detector.py [days | hours | cadence | totals | speed] [--seed N] [--tables N]
+python -m benchmarks.detector [days | hours | cadence | totals | speed] [--seed N] [--tables N]
 """
 
 import argparse

@@ -1,4 +1,4 @@
-"""Loading the drafted entries of 1,000 tables, and validating SQL against them: `python benchmarks/entries.py`."""
+"""Loading the drafted entries of 1,000 tables, and validating SQL against them: `python -m benchmarks.entries`."""
 
 import tempfile
 import time
@@ -6,8 +6,8 @@ from pathlib import Path
 from statistics import median
 
 import duckdb
-from measuring import WEIRKEEP, report, run
 
+from benchmarks.measuring import WEIRKEEP, report, run
 from weirkeep.app.project import Project
 from weirkeep.app.semantic.layer import open_layer
 from weirkeep.app.semantic.validating import validate

@@ -1,6 +1,6 @@
 """How long one new mention takes against a large stored graph.
 
-python benchmarks/graph.py [ENTITIES] [--relationships] [--database-url URL]
+python -m benchmarks.graph [ENTITIES] [--relationships] [--database-url URL]
 """
 
 import argparse
@@ -11,8 +11,7 @@ from random import Random
 from statistics import median, quantiles
 from unittest.mock import patch
 
-from entity_records import Population, Row
-
+from benchmarks.entity_records import Population, Row
 from weirkeep.app.knowledge.browsing import list_namespaces, load_graph, search_entities
 from weirkeep.app.knowledge.loading import add_records
 from weirkeep.app.project import Project

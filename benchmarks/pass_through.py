@@ -1,6 +1,6 @@
 """Finds planted pass-throughs in a stored graph, and counts the false leads.
 
-    python benchmarks/pass_through.py [RELATIONSHIPS]
+    python -m benchmarks.pass_through [RELATIONSHIPS]
 
 The graph is made up. Its honest part is meant to be hard: foundations that give out all that their founder gave,
 charities that spend what they get, young organisations, generic names and shared addresses. The rows are written
@@ -14,8 +14,7 @@ import tempfile
 from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 
-from measuring import WEIRKEEP, report, run
-
+from benchmarks.measuring import WEIRKEEP, report, run
 from weirkeep.app.project import Project
 from weirkeep.store.database import insert
 from weirkeep.store.tables import graph
