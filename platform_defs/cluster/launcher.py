@@ -13,8 +13,8 @@ from platform_defs.cluster.queueing import CONFIG, QUEUE, broker, forget_run_lea
 from weirkeep.app.project import Project
 from weirkeep.store.leases import is_held
 
-# These talk to Dagster's webserver, which workers cannot reach.
-LOCAL_JOBS = ("reload_table_catalog", "reload_playbooks")
+# Two talk to Dagster's webserver, which workers cannot reach. Retention must not go by a worker's stale settings.
+LOCAL_JOBS = ("reload_table_catalog", "reload_playbooks", "apply_retention")
 # dagster-celery declares its task again for every run.
 warnings.filterwarnings("ignore", module="celery|dagster_celery", message="(?s).*unique name")
 

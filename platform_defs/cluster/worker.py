@@ -2,11 +2,13 @@
 
 import gc
 import logging
+import os
 import sys
 from importlib import import_module
 from typing import Any
 
 from celery import bootsteps, signals
+from celery.apps import worker as celery_worker
 from celery.exceptions import WorkerTerminate
 from celery.worker import state
 from dagster_celery.tasks import create_execute_job_task
@@ -16,7 +18,7 @@ from platform_defs.cluster.tasks import WatchedRun, log, take_part
 from weirkeep.app.cluster import BEAT_SECONDS, Roster, Worker
 from weirkeep.app.project import Project
 from weirkeep.core.errors import ConflictError, UnavailableError
-from weirkeep.core.logs import LogFormatter, format_logs
+from weirkeep.core.logs import LogFormatter, format_logs, json_line
 
 # Imported once, here, so that each run starts as a fork that has them.
 _PRELOADED = (
@@ -88,6 +90,13 @@ def _format_logs(*, as_json: bool) -> None:
     format_logs(as_json=as_json)
     for signal in (signals.after_setup_logger, signals.after_setup_task_logger):
         signal.connect(use_ours, weak=False)
+    if as_json:
+        celery_worker.safe_say = _say_as_json
+
+
+def _say_as_json(message: str, *_: object) -> None:
+    """Celery tells of a shutdown from a signal's handler, past the logs, where a buffered stream is not safe."""
+    os.write(2, f"{json_line('info', 'celery', message.strip())}\n".encode())
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 import sqlite3
 from contextlib import closing
 from datetime import timedelta
+from types import SimpleNamespace
 
 import pytest
 import sqlalchemy as sa
@@ -10,16 +11,20 @@ from tests.support.watching import START
 from weirkeep.app import connections, inbox, incidents
 from weirkeep.app.keeping.restore import restore
 from weirkeep.app.outputs.places import workspace_path
+from weirkeep.app.project import Project
 from weirkeep.app.response.pipeline import scan_and_respond
 from weirkeep.app.retention import decisions, sweep
-from weirkeep.app.retention.pruning import prune, prune_if_due
+from weirkeep.app.retention.pruning import keep_pruning, prune, prune_if_due
+from weirkeep.app.supervisor import only_daemon
 from weirkeep.core.actors import COMMAND_LINE as CLI
 from weirkeep.core.errors import UnavailableError
 from weirkeep.store import tables
+from weirkeep.store.database import upsert
 from weirkeep.store.tables import audit_log, graph, metadata, proposals
 from weirkeep.store.tables.chat import chat_turns, journal_entries
 from weirkeep.store.tables.executions import executions
 from weirkeep.store.tables.outputs import output_files
+from weirkeep.store.tables.runs import RETENTION, chores
 from weirkeep.warehouse.address import Address
 
 # The frozen project's executions.
@@ -216,3 +221,51 @@ def test_scans_alone_bring_it_about_once_a_day_and_never_fail_for_it(shop, monke
         project.clock.advance(hours=1)
         prune_if_due(project, CLI)
     assert said == ["Old records were not removed. The disk is full."] * 2
+
+
+def last_pruned(project, days_ago):
+    with project.store.write() as transaction:
+        upsert(transaction, chores, [{"name": RETENTION, "begun_at": project.clock() - timedelta(days=days_ago)}])
+
+
+@pytest.fixture
+def passes(monkeypatch):
+    """The days of audit log that each pass would keep."""
+    monkeypatch.setattr(decisions, "RULES", {lambda each: kept.append(each.keep.audit_days): ()})
+    return (kept := [])
+
+
+@pytest.mark.parametrize(("days", "expected"), [(2, []), (4, [365])])
+def test_a_command_leaves_it_to_a_running_dagster_for_three_days(tmp_path, passes, days, expected):
+    with Project(tmp_path, {}) as project, only_daemon(project):
+        last_pruned(project, days)
+        prune_if_due(project, CLI)
+    assert passes == expected
+
+
+def test_a_server_goes_by_the_settings_of_the_day_and_not_by_broken_ones(tmp_path, passes):
+    texts = iter(["retention: {audit_days: soon}", "retention: {audit_days: 2555}"])
+
+    def wait(_):
+        return not (text := next(texts, None)) or not (tmp_path / "weirkeep.yaml").write_text(text)
+
+    with Project(tmp_path, {}) as project:
+        last_pruned(project, 2)
+        keep_pruning(project, CLI, SimpleNamespace(wait=wait))
+    assert passes == [2555]
+
+
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [("run one", [365]), ("run one --dry-run", []), ("agent run clerk", [365]), ("connector probe", [365])],
+)
+def test_each_command_that_adds_records_brings_it_about(tmp_path, cli, passes, command, expected):
+    (tmp_path / "playbooks").mkdir()
+    (tmp_path / "playbooks/one.yaml").write_text(
+        "steps: [{name: none, action: query_workspace, inputs: {sql: SELECT 1}}]"
+    )
+    assert cli("agent", "create", "clerk", "--playbook", "one", "--pack", "workspace").status == 0
+    with Project(tmp_path, {}) as project:
+        last_pruned(project, 2)
+    cli(*command.split())
+    assert passes == expected

@@ -19,9 +19,9 @@ from weirkeep.app.project import Project
 from weirkeep.core.actors import Access, Actor, require
 from weirkeep.core.errors import ConflictError, UnavailableError, WeirkeepError
 from weirkeep.store.leases import Lease, LeaseLostError, hold_lease
+from weirkeep.store.tables.runs import DAEMON_LEASE
 
 HOST = "127.0.0.1"
-DAEMON_LEASE = "Dagster's daemon"
 _LOOKS_BETWEEN_CHECKS = 20
 
 

@@ -35,9 +35,11 @@ def health(name: AnyId = None, as_json: AsJson = False) -> None:
 def probe(name: AnyId = None, as_json: AsJson = False) -> None:
     """Take a sample from each endpoint that only reads, update incidents and proposals, and send alerts."""
     from weirkeep.app.connectors.health import probe_connectors
+    from weirkeep.app.retention.pruning import prune_if_due
 
     with open_project() as project:
         found = probe_connectors(project, person(), name)
+        prune_if_due(project, person())
     _report(found, in_detail=name is not None, as_json=as_json)
 
 

@@ -40,7 +40,6 @@ def run(
 ) -> None:
     """Run a playbook to its end or its next gate; of a monitor, one poll. Exits 1 if it fails or is turned down."""
     from weirkeep.app.playbooks.starting import prepare, queue, run_now
-    from weirkeep.app.retention.pruning import prune_if_due
 
     given = named_values("--input", inputs)
     with open_project() as project:
@@ -48,8 +47,6 @@ def run(
         start = prepare(project, person(), playbook, given, context=context, dry_run=dry_run)
         with following(project) as on_step:
             execution = queue(project, start) if background else run_now(project, start, on_step)
-        if not dry_run:
-            prune_if_due(project, person())
         conclude(project, execution, as_json=as_json)
 
 
@@ -155,9 +152,11 @@ def following(project: "Project") -> Iterator["OnStep"]:
 
 def conclude(project: "Project", execution: "Execution", *, as_json: bool) -> NoReturn:
     from weirkeep.app.alerts import deliver_alerts
+    from weirkeep.app.retention.pruning import prune_if_due
 
     if not execution.dry_run:
         deliver_alerts(project, COMMAND_LINE)
+        prune_if_due(project, person())
     _report(project, execution, as_json=as_json)
 
 

@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from threading import Thread
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -63,12 +64,14 @@ def worker(
 @app.command()
 def serve(port: ConsolePort = 8000, host: Host = "127.0.0.1", as_json: AsJson = False) -> None:
     """Run the console and the API without Dagster, until Ctrl-C. Nothing is scanned unless someone asks."""
+    from weirkeep.app.retention.pruning import keep_pruning
     from weirkeep.app.supervisor import stop_requests
 
     with open_project() as project, stop_requests() as stop, _console(project, host, port, err=as_json) as addresses:
         say("Ctrl-C stops it.", err=as_json or logs_json())
         if as_json:
             print_json(addresses)
+        Thread(target=keep_pruning, args=(project, COMMAND_LINE, stop), daemon=True).start()
         stop.wait()
 
 

@@ -7,11 +7,11 @@ from weirkeep.app.asset_keys import key_mapping
 from weirkeep.app.doctor.results import Note
 from weirkeep.app.doctor.webserver import Webserver
 from weirkeep.app.project import Project
-from weirkeep.app.supervisor import DAEMON_LEASE
 from weirkeep.core.wording import counted, listed
 from weirkeep.monitoring.monitor import has_stopped, watermarks
 from weirkeep.store.leases import is_held, is_held_here
 from weirkeep.store.tables import addresses
+from weirkeep.store.tables.runs import DAEMON_LEASE
 
 
 def daemon(project: Project, seconds: float) -> Iterator[Note]:

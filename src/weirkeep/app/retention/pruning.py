@@ -1,7 +1,8 @@
 """Runs retention: when asked, or once a day after whatever else a person's cron does."""
 
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from datetime import timedelta
+from threading import Event
 
 import sqlalchemy as sa
 
@@ -11,11 +12,14 @@ from weirkeep.core.errors import WeirkeepError
 from weirkeep.core.refs import WHOLE_PROJECT
 from weirkeep.core.wording import counted
 from weirkeep.store.database import upsert
-from weirkeep.store.leases import hold_lease
-from weirkeep.store.tables.runs import RETENTION, chores
+from weirkeep.store.leases import hold_lease, is_held
+from weirkeep.store.tables.runs import DAEMON_LEASE, RETENTION, chores
 
 # A little under a day, so that a daily cron job that starts a moment early does not wait for another.
 _EVERY = timedelta(hours=23, minutes=30)
+# Dagster goes first, since this process may be in a folder that shares the database but lacks the settings.
+_EVERY_BESIDE_DAGSTER = timedelta(days=3)
+_LOOK_SECONDS = 600
 
 
 def prune(project: Project, actor: Actor, *, dry_run: bool = False) -> dict[str, int]:
@@ -29,13 +33,21 @@ def prune_if_due(project: Project, actor: Actor) -> None:
     try:
         with project.store.read() as transaction:
             last = transaction.scalar(sa.select(chores.c.begun_at).filter_by(name=RETENTION))
+            is_up = is_held(transaction, DAEMON_LEASE, project.clock())
         if last is None:
             with project.store.write() as transaction:
                 upsert(transaction, chores, [{"name": RETENTION, "begun_at": project.clock()}])
-        elif abs(project.clock() - last) >= _EVERY:
+        elif abs(project.clock() - last) >= (_EVERY_BESIDE_DAGSTER if is_up else _EVERY):
             _prune(project, actor, wait_seconds=0)
     except WeirkeepError as error:
         project.reporter.notice(f"Old records were not removed. {error}")
+
+
+def keep_pruning(project: Project, actor: Actor, stop: Event) -> None:
+    """By the settings as they are each time. While they cannot be read, nothing goes."""
+    while not stop.wait(_LOOK_SECONDS):
+        with suppress(WeirkeepError):
+            prune_if_due(project.with_fresh_settings(), actor)
 
 
 def _prune(project: Project, actor: Actor, wait_seconds: float) -> dict[str, int]:

@@ -6,6 +6,7 @@ from weirkeep.store.tables.columns import Id, Json, UtcTime, metadata, required
 
 addresses = sa.Table("addresses", metadata, sa.Column("service", sa.Text, primary_key=True), sa.Column("url", sa.Text))
 
+DAEMON_LEASE = "Dagster's daemon"
 RESTORE, RETENTION = "restore", "retention"
 # When each kind of occasional work was last begun.
 chores = sa.Table("chores", metadata, sa.Column("name", sa.Text, primary_key=True), required("begun_at", UtcTime))
