@@ -20,7 +20,7 @@ def waiting_alerts(context: dg.SensorEvaluationContext, project: ProjectResource
         may_be_mended = opened.settings.policy.auto_apply and is_under_way(
             context.instance, jobs.scan.name, within=LONGEST_HOLD
         )
-        due = [*due_alerts(opened), *([] if may_be_mended else due_announcements(opened))]
+        due = [*due_alerts(opened).items(), *([] if may_be_mended else due_announcements(opened))]
     # A run under way is no reason to wait: it may be dead, or held up by another destination. Leases keep two apart.
     if due:
         yield dg.RunRequest(run_key("alerts", due))

@@ -28,3 +28,11 @@ def test_a_due_alert_brings_a_run_that_a_dead_receiver_does_not_fail(deployment,
     }
     assert "hunter2" not in repr(deployment.instance.all_logs(result.run_id))
     assert deployment.tick("waiting_alerts").run_requests == []
+
+
+def test_a_later_alert_to_the_same_destination_does_not_wait_for_a_spent_key_to_change(deployment, monkeypatch):
+    def key_for(first_in_queue):
+        monkeypatch.setattr("sensors.outbox.due_alerts", lambda _: {"webhook": (first_in_queue, 0)})
+        return deployment.tick("waiting_alerts").run_requests[0].run_key.rpartition(":")[0]
+
+    assert key_for(1) == key_for(1) != key_for(2)
