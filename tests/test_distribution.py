@@ -18,6 +18,7 @@ from tests.support.daemon import running, still_alive
 from tests.support.leak_hunt import Hunt
 from tests.support.parrot import Parrot
 from tests.support.servers import eventually, free_port
+from tests.support.shortcuts import duckdb_files
 
 pytestmark = pytest.mark.slow
 ROOT = Path(__file__).parents[1]
@@ -138,11 +139,11 @@ def test_killing_up_leaves_no_process_behind(installed, tmp_path):
 
 def test_plain_dagster_dev_works_in_a_checkout(cli, duck):
     duck.sql("CREATE TABLE fct_late AS SELECT 1 AS id, now() - INTERVAL 3 DAY AS created_at")
-    cli("connect", "wh", duck.url)
+    assert cli("connect", "wh", duck.url).status == cli("enroll", "wh", "--all").status == 0
+    cli("backfill", "wh")
+    duckdb_files.release()
     port = free_port()
     with running(
         [Path(sys.executable).with_name("dagster"), "dev", "--port", port], port, cwd=ROOT, env=os.environ
     ) as dev:
-        eventually(lambda: dev.ask("{ version }"), 240, "the UI")
-        cli("enroll", "wh", "--all")
         assert eventually(lambda: dev.checks().get(("wh", "fct_late", "freshness")) == "FAILED", 240, "the check")

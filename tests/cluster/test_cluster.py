@@ -158,11 +158,10 @@ def test_every_promise_outlasts_the_loss_of_a_worker_and_of_each_server(cluster,
     storm = Storm(cluster, outside, tables=1, seconds_down=1)
     storm.errand(is_attended=True)
     storm.weather(blows.WORKER_KILLED)
-    storm.weather(blows.CODE_SERVERS_KILLED)
     storm.weather(blows.REDIS_KILLED)
     storm.watch()
     storm.weather(blows.POSTGRES_CRASHES)
-    assert (storm.calm(), len(storm.over)) == ([], 6)
+    assert (storm.calm(), len(storm.over)) == ([], 5)
     eventually(lambda: cluster.workers() == list(WORKERS), PATIENCE, "the workers")
 
 

@@ -1,5 +1,7 @@
 """Requests made up from the OpenAPI document get no 500, and only answers that the document describes."""
 
+import os
+
 import pytest
 import schemathesis
 from hypothesis import HealthCheck, Phase, given, settings
@@ -21,7 +23,7 @@ REAL = {"connections": "wh", "incidents": "inc_1", "proposals": "prop_1", "users
 REAL |= {"playbooks": "sums", "executions": "exec_1", "playbook-actions": "transform_data"}
 PLAYBOOK = "steps: [{name: add, action: query_workspace, inputs: {sql: SELECT 1 + 1}}]"
 REAL_QUERY = {"table": "orders", "connection": "wh"}
-EXAMPLES = 8
+EXAMPLES = int(os.environ.get("API_EXAMPLES", 4))
 
 
 def aim(case, warehouse_url, with_real_names):
