@@ -7,7 +7,7 @@ import typer
 
 from weirkeep.cli import connector_calls, connector_health, connector_import
 from weirkeep.cli.connector_calls import Id
-from weirkeep.cli.options import AsJson, command_group, open_project, person
+from weirkeep.cli.options import AsJson, OtherId, TemplateOrFile, command_group, open_project, person
 from weirkeep.cli.output import COULD_NOT, FINE, Cell, Styled, print_json, print_table, say
 
 if TYPE_CHECKING:
@@ -59,13 +59,7 @@ def show(
 
 
 @app.command()
-def add(
-    source: Annotated[
-        str | None, typer.Argument(metavar="[TEMPLATE|FILE]", help="Left out, lists the templates.")
-    ] = None,
-    name: Annotated[str | None, typer.Option("--id", metavar="ID", help="Another id for it.")] = None,
-    as_json: AsJson = False,
-) -> None:
+def add(source: TemplateOrFile = None, name: OtherId = None, as_json: AsJson = False) -> None:
     """Copy a template or a YAML file into connectors/."""
     from weirkeep.app.connectors.editing import add_connector, list_templates
 

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from weirkeep.app.project import Project
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
+TemplateOrFile = Annotated[str | None, typer.Argument(metavar="[TEMPLATE|FILE]", help="Left out, lists the templates.")]
+OtherId = Annotated[str | None, typer.Option("--id", metavar="ID", help="Another id for it.")]
 Name = Annotated[str, typer.Argument(metavar="NAME", help="The connection.")]
 AnyName = Annotated[str | None, typer.Argument(metavar="[NAME]", help="One connection; all if left out.")]
 Tables = Annotated[list[str], typer.Argument(metavar="TABLE...", help="SCHEMA.TABLE; * and ? are wildcards.")]

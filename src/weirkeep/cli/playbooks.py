@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from weirkeep.cli.connectors import print_added
-from weirkeep.cli.options import AsJson, command_group, open_project, person
+from weirkeep.cli.options import AsJson, OtherId, TemplateOrFile, command_group, open_project, person
 from weirkeep.cli.output import COULD_NOT, FINE, Styled, heading, print_json, print_table, say
 from weirkeep.core.actors import COMMAND_LINE
 from weirkeep.core.wording import counted, duration, listed
@@ -69,13 +69,7 @@ def show(playbook: PlaybookId, as_json: AsJson = False) -> None:
 
 
 @playbook_app.command()
-def add(
-    source: Annotated[
-        str | None, typer.Argument(metavar="[TEMPLATE|FILE]", help="Left out, lists the templates.")
-    ] = None,
-    name: Annotated[str | None, typer.Option("--id", metavar="ID", help="Another id for it.")] = None,
-    as_json: AsJson = False,
-) -> None:
+def add(source: TemplateOrFile = None, name: OtherId = None, as_json: AsJson = False) -> None:
     """Copy a template or a YAML file into playbooks/, with the connectors' templates that it calls."""
     from weirkeep.app.playbooks.adding import add_playbook, list_templates
 
