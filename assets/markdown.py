@@ -6,17 +6,18 @@ from collections.abc import Iterable, Sequence
 import dagster as dg
 
 from weirkeep.app.links import Links
+from weirkeep.core import markdown
 
 _MOST_ROWS = 200
-# An underscore within a word is no markup, and some pages show descriptions as they are written.
-_SPECIAL = re.compile(r"([\\`*\[\]<>|~&#$@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.)")
 _PLAIN_COMMAND = re.compile(r"(`weirkeep [^`|\n]*`)")
 
 
 def escaped(text: object) -> str:
     """Weirkeep's own commands keep their backticks, within which nothing is markup."""
     parts = _PLAIN_COMMAND.split(" ".join(str(text).split()))
-    return "".join(part if position % 2 else _SPECIAL.sub(r"\\\1", part) for position, part in enumerate(parts))
+    return "".join(
+        part if position % 2 else markdown.escaped(part, extended=True) for position, part in enumerate(parts)
+    )
 
 
 def console_link(links: Links, path: str | None) -> dict[str, dg.UrlMetadataValue]:

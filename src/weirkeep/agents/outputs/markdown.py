@@ -10,9 +10,9 @@ from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
 from weirkeep.agents.outputs.blocks import Block, Bullets, Grid, Heading, Picture, Prose, Sentence, cell_text
+from weirkeep.core.markdown import escaped
 
 SVG_ADDRESS = "data:image/svg+xml;base64,"
-_MARKUP = re.compile(r"[\\`*\[\]<|~]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)")
 _STARTS_A_BLOCK = re.compile(r"^(\d+(?=[.)](\s|$))|(?=[#>+=-]))")
 _SAFE_ADDRESS = re.compile(r"(https?://|mailto:|#|/(?![/\\])|data:image/(svg\+xml|png|jpeg|gif|webp);base64,)", re.I)
 
@@ -41,9 +41,9 @@ def lowered(prose: Prose) -> str:
     if last and last.type == "fence" and last.map and len(last.content.splitlines()) + 2 > last.map[1] - last.map[0]:
         # Left open, it would swallow whatever is written after it.
         lines.append(last.markup)
-    for opening, inline in reversed(headings):
+    for opening, title in reversed(headings):
         start, end = opening.map or (0, 0)
-        lines[start:end] = [f"{'#' * min(int(opening.tag[1]) + shift, 6)} {' '.join(inline.content.split())}"]
+        lines[start:end] = [f"{'#' * min(int(opening.tag[1]) + shift, 6)} {' '.join(title.content.split())}"]
     return "\n".join(lines)
 
 
@@ -51,8 +51,8 @@ def svg_address(svg: str) -> str:
     return SVG_ADDRESS + b64encode(svg.encode(errors="replace")).decode()
 
 
-def escaped(text: str) -> str:
-    return _MARKUP.sub(r"\\\g<0>", " ".join(text.split()))
+def inline(text: str) -> str:
+    return escaped(" ".join(text.split()))
 
 
 def markdown_of(blocks: Sequence[Block]) -> str:
@@ -62,7 +62,7 @@ def markdown_of(blocks: Sequence[Block]) -> str:
 def _written(block: Block) -> str:
     match block:
         case Heading(text, level):
-            return f"{'#' * min(level, 6)} {escaped(text)}"
+            return f"{'#' * min(level, 6)} {inline(text)}"
         case Prose():
             return lowered(block)
         case Sentence(text):
@@ -70,14 +70,14 @@ def _written(block: Block) -> str:
         case Bullets(items):
             return "\n".join(f"- {_line(item)}" for item in items)
         case Picture(svg, title):
-            return f"![{escaped(title)}]({svg_address(svg)})"
+            return f"![{inline(title)}]({svg_address(svg)})"
         case Grid(columns, rows):
             return "\n".join([_row(columns), "|" + "---|" * len(columns), *map(_row, rows)])
 
 
 def _line(text: str) -> str:
-    return _STARTS_A_BLOCK.sub(r"\1\\", escaped(text), count=1)
+    return _STARTS_A_BLOCK.sub(r"\1\\", inline(text), count=1)
 
 
 def _row(cells: Sequence[Any]) -> str:
-    return f"| {' | '.join(escaped(cell_text(cell)) for cell in cells)} |"
+    return f"| {' | '.join(inline(cell_text(cell)) for cell in cells)} |"

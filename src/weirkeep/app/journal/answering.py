@@ -9,7 +9,7 @@ from typing import Any
 
 from weirkeep.agents.executions.records import get_execution
 from weirkeep.agents.outputs.blocks import Block, Bullets, Prose, Sentence, as_records, grid_of
-from weirkeep.agents.outputs.markdown import escaped, markdown_of
+from weirkeep.agents.outputs.markdown import inline, markdown_of
 from weirkeep.agents.values import records_in
 from weirkeep.app.journal.questions import Question
 from weirkeep.app.journal.reading import Journal, JournalEntry, Search
@@ -99,7 +99,7 @@ def _tally(journal: Journal, search: Search, question: Question, runs: str) -> s
 
 def _entry(entry: JournalEntry, now: datetime) -> Iterator[Block]:
     about = [moment_in_words(entry.at, now), entry.context, entry.status, *(f"team {each}" for each in entry.teams)]
-    yield Prose(f"**{escaped(entry.title)}** ({escaped(', '.join(about))})", 3)
+    yield Prose(f"**{inline(entry.title)}** ({inline(', '.join(about))})", 3)
     if entry.summary:
         yield Sentence(f"In the model's words: {entry.summary}")
     if entry.lines:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from weirkeep.agents.outputs.blocks import Block, Bullets, Content, Grid, Heading, Sentence, page_of, summary_of
 from weirkeep.agents.outputs.destinations import Chat
-from weirkeep.agents.outputs.markdown import escaped, markdown_of
+from weirkeep.agents.outputs.markdown import inline, markdown_of
 from weirkeep.app.actions.context import StepContext
 from weirkeep.app.links import Links
 from weirkeep.app.outputs.shelves import OutputFile
@@ -23,7 +23,7 @@ def reply_of(step: StepContext, content: Content, chat: Chat, files: Sequence[Ou
     reply = markdown_of(blocks)
     if chat.include_download_link and files:
         console = Links.of(step.project).console or ""
-        reply += "\n" + "".join(f"- [{escaped(each.name)}]({console}{each.download_path})\n" for each in files)
+        reply += "\n" + "".join(f"- [{inline(each.name)}]({console}{each.download_path})\n" for each in files)
     return reply.rstrip()
 
 
