@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from weirkeep.agents.analysis.frames import Note, numbers, numeric_fields, plain
 from weirkeep.agents.analysis.requests import Cluster, ClusterRequest, Clusters
-from weirkeep.agents.transforms.columns import as_time, column_of
+from weirkeep.agents.scalars import as_utc
+from weirkeep.agents.transforms.columns import column_of
 from weirkeep.agents.values import Record
 from weirkeep.core.errors import InvalidInputError
 from weirkeep.core.wording import counted
@@ -27,7 +28,7 @@ def cluster(asked: ClusterRequest, zone: tzinfo, note: Note, checkpoint: Callabl
     if not records:
         return Clusters(results=[], count=0, clusters=[], silhouette=None)
     names = asked.fields or numeric_fields(records)
-    timed = {name for name in names if any(as_time(value, zone) for value in column_of(records, name).values[:1000])}
+    timed = {name for name in names if any(as_utc(value, zone) for value in column_of(records, name).values[:1000])}
     columns = {name: _seconds(records, name, zone) if name in timed else numbers(records, name) for name in names}
     frame = pd.DataFrame(columns).dropna()
     if missing := len(records) - len(frame):

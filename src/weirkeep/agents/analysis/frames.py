@@ -7,7 +7,8 @@ from typing import Any
 
 import pandas as pd
 
-from weirkeep.agents.transforms.columns import as_number, column_of, field_names
+from weirkeep.agents.scalars import as_number
+from weirkeep.agents.transforms.columns import column_of, field_names
 from weirkeep.agents.transforms.combining import places_by_key
 from weirkeep.agents.values import Record
 from weirkeep.core import limits

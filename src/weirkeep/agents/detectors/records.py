@@ -8,7 +8,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from weirkeep.agents.transforms.columns import Column, as_number, as_text, column_of
+from weirkeep.agents.scalars import as_number
+from weirkeep.agents.transforms.columns import Column, as_text, column_of
 from weirkeep.agents.values import Record
 from weirkeep.core.errors import InvalidInputError
 from weirkeep.core.typed import parse_minutes

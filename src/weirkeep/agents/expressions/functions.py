@@ -5,8 +5,9 @@ from datetime import date, timedelta
 from decimal import ROUND_HALF_UP, Decimal
 from typing import Any, NamedTuple
 
-from weirkeep.agents.expressions.operators import described, joined, moment_or_none, number
+from weirkeep.agents.expressions.operators import described, joined, number
 from weirkeep.agents.references import as_text
+from weirkeep.agents.scalars import as_time
 from weirkeep.agents.values import records_in
 
 
@@ -32,7 +33,7 @@ def _over_values(call: Callable[[list[int | float]], Any]) -> Function:
 
 
 def _day(value: Any) -> date:
-    if not (found := moment_or_none(value)):
+    if not (found := as_time(value)):
         raise ValueError(f"{described(value)} is not a date such as 2026-03-01")
     return found.date()
 

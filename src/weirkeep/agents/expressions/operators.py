@@ -2,18 +2,14 @@
 
 import math
 import operator
-import re
 from collections.abc import Callable
-from contextlib import suppress
-from datetime import UTC, datetime
 from typing import Any
 
 from weirkeep.agents.references import as_text, text_of_all
+from weirkeep.agents.scalars import DATE_LENGTH, as_number, as_time
 from weirkeep.agents.values import records_in
 from weirkeep.core.wording import one_line
 
-_NUMBER = re.compile(r"\s*[-+]?([0-9]{1,30}(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]{1,2})?\s*")
-_DAY = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 _PLAIN_NUMBERS = (int, float)
 
 
@@ -25,24 +21,10 @@ def is_true(value: Any) -> bool:
     return bool(value if items is None else items)
 
 
-def number_or_none(value: Any) -> int | float | None:
-    if isinstance(value, str) and _NUMBER.fullmatch(value):
-        return int(value) if value.strip().lstrip("+-").isdigit() else float(value)
-    return value if isinstance(value, int | float) and not isinstance(value, bool) else None
-
-
 def number(value: Any) -> int | float:
-    if (found := number_or_none(value)) is None:
+    if (found := as_number(value)) is None:
         raise TypeError(f"{described(value)} is not a number")
     return found
-
-
-def moment_or_none(value: Any) -> datetime | None:
-    if isinstance(value, str) and _DAY.match(value):
-        with suppress(ValueError):
-            found = datetime.fromisoformat(value)
-            return found if found.tzinfo else found.replace(tzinfo=UTC)
-    return None
 
 
 def described(value: Any) -> str:
@@ -54,12 +36,12 @@ def described(value: Any) -> str:
 def _alike(left: Any, right: Any) -> tuple[Any, Any]:
     """A number meets text as a number, and a day meets a time as a day."""
     if isinstance(left, str) and isinstance(right, str):
-        if not ((first := moment_or_none(left)) and (second := moment_or_none(right))):
+        if not ((first := as_time(left)) and (second := as_time(right))):
             return left, right
-        return (first.date(), second.date()) if min(len(left), len(right)) == len("2000-01-01") else (first, second)
+        return (first.date(), second.date()) if min(len(left), len(right)) == DATE_LENGTH else (first, second)
     if isinstance(left, bool) != isinstance(right, bool):
         return as_text(left).lower(), as_text(right).lower()
-    numbers = number_or_none(left), number_or_none(right)
+    numbers = as_number(left), as_number(right)
     return (left, right) if None in numbers else numbers
 
 
@@ -76,7 +58,7 @@ def _ordering(compare: Callable[[Any, Any], bool]) -> Callable[[Any, Any], bool]
             return compare(left, right)
         if left in (None, "") or right in (None, ""):
             return False
-        numbers = number_or_none(left), number_or_none(right)
+        numbers = as_number(left), as_number(right)
         first, second = _alike(left, right) if None in numbers else numbers
         if None in numbers and (type(first) is not type(second) or isinstance(first, dict | list)):
             raise TypeError(f"{described(left)} cannot be compared with {described(right)}")
@@ -116,7 +98,7 @@ _sum = _arithmetic(operator.add)
 
 def _plus(left: Any, right: Any) -> Any:
     """Text is joined, unless both sides read as numbers, as the amounts of a CSV file do."""
-    if isinstance(left, str) and isinstance(right, str) and None in (number_or_none(left), number_or_none(right)):
+    if isinstance(left, str) and isinstance(right, str) and None in (as_number(left), as_number(right)):
         return joined(left, right)
     return _sum(left, right)
 

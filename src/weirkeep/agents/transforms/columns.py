@@ -1,22 +1,19 @@
 """One field of many records, read as numbers, as times, or as keys to sort and match by."""
 
 import json
-import math
-import re
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime, tzinfo
+from datetime import tzinfo
 from typing import Any, Literal
 
+from weirkeep.agents.scalars import as_number, as_utc
 from weirkeep.agents.values import Record
 from weirkeep.connectors.paths import ABSENT, column, find
 from weirkeep.core.errors import InvalidInputError, did_you_mean
 from weirkeep.core.wording import listed, one_line
 
-_NUMBER = re.compile(r"[-+]?(?:([0-9]{1,300})|[0-9]*\.[0-9]+|[0-9]+(?:\.[0-9]*)?[eE][-+]?[0-9]+)")
 _ENCODER = json.JSONEncoder(ensure_ascii=False, sort_keys=True, default=str)
-_ISO = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 
 
 @dataclass(frozen=True)
@@ -32,7 +29,7 @@ class Column:
 
     def times(self, zone: tzinfo) -> list[Any]:
         """In UTC. A date is its midnight, and a time with no offset is on the clock of `zone`."""
-        return self._read("datetime", lambda value: as_time(value, zone))
+        return self._read("datetime", lambda value: as_utc(value, zone))
 
     def ranks(self, zone: tzinfo) -> list[Any]:
         """What to order by: numbers if all are, else times if all are, else text whatever its case."""
@@ -119,26 +116,6 @@ def _paths(record: Record, depth: int = 3) -> Iterator[str]:
         yield name
         if depth and isinstance(value, dict):
             yield from (f"{name}.{path}" for path in _paths(value, depth - 1))
-
-
-def as_number(value: Any) -> int | float | None:
-    if type(value) in (int, float):
-        number: int | float = value
-        return number
-    if type(value) is not str or not (found := _NUMBER.fullmatch(value.strip())):
-        return None
-    number = int(value) if found[1] else float(value)
-    return number if math.isfinite(number) else None
-
-
-def as_time(value: Any, zone: tzinfo) -> datetime | None:
-    if type(value) is not str or not _ISO.match(value):
-        return None
-    try:
-        moment = datetime.fromisoformat(value)
-        return (moment if moment.tzinfo else moment.replace(tzinfo=zone)).astimezone(UTC)
-    except (ValueError, OverflowError):
-        return None
 
 
 def as_text(value: Any) -> str:

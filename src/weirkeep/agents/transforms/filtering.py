@@ -5,7 +5,8 @@ from collections.abc import Callable
 from datetime import date, tzinfo
 from typing import Any
 
-from weirkeep.agents.transforms.columns import Column, as_number, as_text, as_time
+from weirkeep.agents.scalars import DATE_LENGTH, as_number, as_utc
+from weirkeep.agents.transforms.columns import Column, as_text
 from weirkeep.agents.transforms.operations import Filter
 from weirkeep.core.errors import InvalidInputError
 
@@ -17,7 +18,6 @@ _SEARCHES: dict[str, Callable[[str, str], bool]] = {
     "starts_with": str.startswith,
     "ends_with": str.endswith,
 }
-_DATE_LENGTH = len("2024-01-31")
 
 
 def passing(column: Column, test: Filter, zone: tzinfo) -> list[bool]:
@@ -65,8 +65,8 @@ def _membership(targets: list[Any], ignore_case: bool, zone: tzinfo) -> Callable
     # Two texts are compared as text, so that the codes 007 and 7 stay apart.
     bare_numbers = {each for each in targets if type(each) in (int, float)}
     flags = {as_text(each) for each in targets if type(each) is bool}
-    moments = {each: at for each in targets if (at := as_time(each, zone))}
-    days = {each for each in moments if len(each) == _DATE_LENGTH}
+    moments = {each: at for each in targets if (at := as_utc(each, zone))}
+    days = {each for each in moments if len(each) == DATE_LENGTH}
     instants = set(moments.values())
 
     def is_member(value: Any) -> bool:
@@ -78,7 +78,7 @@ def _membership(targets: list[Any], ignore_case: bool, zone: tzinfo) -> Callable
             return as_text(value) in words if type(value) is bool else value in targets
         if fold(value) in texts or value.lower() in flags or (bare_numbers and as_number(value) in bare_numbers):
             return True
-        at = as_time(value, zone) if moments else None
+        at = as_utc(value, zone) if moments else None
         return at is not None and (at in instants or at.astimezone(zone).date().isoformat() in days)
 
     return is_member
@@ -101,9 +101,9 @@ def _ordered(column: Column, holds: Callable[[Any, Any], bool], target: Any, zon
     bound: Any
     if (bound := as_number(target)) is not None:
         values = column.numbers()
-    elif (bound := as_time(target, zone)) is not None:
+    elif (bound := as_utc(target, zone)) is not None:
         values = column.times(zone)
-        if len(target) == _DATE_LENGTH:
+        if len(target) == DATE_LENGTH:
             # A date stands for its whole day, so "until the 31st" includes that evening.
             bound, values = date.fromisoformat(target), [at and at.astimezone(zone).date() for at in values]
     else:
@@ -115,7 +115,7 @@ def _ordered(column: Column, holds: Callable[[Any, Any], bool], target: Any, zon
 
 def _refuse_unlike(column: Column, target: Any, zone: tzinfo) -> None:
     sample = next((value for value in column.values if value is not None), None)
-    if type(sample) in (int, float) or as_time(sample, zone):
+    if type(sample) in (int, float) or as_utc(sample, zone):
         kind, example = ("dates", "2024-01-31") if isinstance(sample, str) else ("numbers", "1200.5")
         cause = f"'{column.name}' holds {kind}, which cannot be compared with '{as_text(target)[:60]}'."
         raise InvalidInputError(cause, f"Write the value like {example}.")
