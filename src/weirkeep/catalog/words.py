@@ -1,6 +1,7 @@
 """Names of tables and columns as words, however they are spelt."""
 
 import re
+import unicodedata
 from functools import lru_cache
 
 # A warehouse repeats a few thousand names, and a long-running process must not remember every name it ever saw.
@@ -20,6 +21,11 @@ _LONGEST_GLUED_WORD = 40
 
 def vocabulary(text: str) -> frozenset[str]:
     return frozenset(text.split())
+
+
+def without_accents(text: str) -> str:
+    """Left decomposed, so a Korean syllable is its letters."""
+    return text if text.isascii() else re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
 
 
 @lru_cache(maxsize=NAMES_REMEMBERED)

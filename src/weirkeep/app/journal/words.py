@@ -1,10 +1,14 @@
-"""The words by which an entry, or a record of its execution, is found."""
+"""The words by which an entry, or a record of its execution, is found.
+
+This filters: every word has to be there, so none is stemmed. Documents are ranked instead, by `outputs/word_index.py`.
+"""
 
 import re
-import unicodedata
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any
+
+from weirkeep.catalog.words import without_accents
 
 # An entry is written while the state is locked, so it reads only so much.
 MOST_VALUES, _MOST_CHARACTERS, _MOST_WORDS = 200_000, 4_000_000, 50_000
@@ -13,9 +17,8 @@ _GRAMMAR = frozenset(("a", "an", "and", "in", "of", "s", "the"))
 
 def words_in(text: str) -> list[str]:
     """Without case or accents, and a plural's s."""
-    if not text.isascii():
-        text = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
-    return [word.removesuffix("s") if len(word) > 3 else word for word in re.findall(r"[^\W_]+", text.casefold())]
+    words = re.findall(r"[^\W_]+", without_accents(text).casefold())
+    return [word.removesuffix("s") if len(word) > 3 else word for word in words]
 
 
 def sought(topic: str) -> list[str]:
@@ -35,7 +38,7 @@ def texts_of(value: Any) -> Iterator[str]:
             yield str(each)
 
 
-def index_of(values: Iterable[Any]) -> str:
+def word_list(values: Iterable[Any]) -> str:
     """Each word once, between spaces."""
     texts = dict.fromkeys(islice((text for value in values for text in texts_of(value)), MOST_VALUES))
     words = dict.fromkeys(words_in(" ".join(texts)[:_MOST_CHARACTERS]))

@@ -10,7 +10,7 @@ from weirkeep.agents.profiles.stored import Agent, agent_with_id
 from weirkeep.app.journal.consulting import ask_aside
 from weirkeep.app.journal.remarks import has_own_entry, remarks_of
 from weirkeep.app.journal.telling import inputs_in_words, lines_of
-from weirkeep.app.journal.words import index_of
+from weirkeep.app.journal.words import word_list
 from weirkeep.app.playbooks.progress import Stored
 from weirkeep.app.project import Project
 from weirkeep.core.wording import one_line
@@ -64,7 +64,7 @@ def write_entry(stored: Stored, transaction: Transaction) -> None:
         "teams": sorted({each.team for each in remarks if each.team}),
         "figures": _figures(stored, transaction),
         "at": execution.ended_at,
-        "words": index_of(value for part in ([title, lines], outputs) for value in part),
+        "words": word_list(value for part in ([title, lines], outputs) for value in part),
     }
     upsert(transaction, entries, [row])
 

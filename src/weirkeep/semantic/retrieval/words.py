@@ -8,7 +8,7 @@ from functools import lru_cache
 
 import snowballstemmer  # type: ignore[import-untyped]
 
-from weirkeep.catalog.words import NAMES_REMEMBERED, singular, split_words, vocabulary
+from weirkeep.catalog.words import NAMES_REMEMBERED, singular, split_words, vocabulary, without_accents
 
 # They carry grammar, or ask for an answer without saying about what.
 FILLER = vocabulary(
@@ -35,9 +35,7 @@ _stemmer, _stemming = snowballstemmer.stemmer("english"), threading.Lock()
 
 
 def words_of(text: str) -> list[str]:
-    if not text.isascii():
-        text = "".join(each for each in unicodedata.normalize("NFKD", text) if not "\u0300" <= each <= "\u036f")
-        text = unicodedata.normalize("NFC", text)
+    text = unicodedata.normalize("NFC", without_accents(text))
     return [word for token in re.findall(r"[^\W_]+", text) for word in split_words(token)]
 
 
