@@ -1,6 +1,5 @@
 """All of a project's connectors: its files, and the stored definitions that take their place. Each fails alone."""
 
-import hashlib
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -10,6 +9,7 @@ from weirkeep.connectors.definition.connection import RateLimit
 from weirkeep.connectors.definition.connector import Connector
 from weirkeep.connectors.definition.reading import parse_connector, validated
 from weirkeep.core.errors import InvalidInputError, NotFoundError, WeirkeepError, did_you_mean
+from weirkeep.core.hashing import hash_of_text
 from weirkeep.core.wording import listed
 from weirkeep.files.folders import file_stamp, files_under
 from weirkeep.files.yaml_file import read_document
@@ -121,7 +121,7 @@ def tool_name(connector: Connector, endpoint: str) -> str:
     name = connector.endpoints[endpoint].tool_name or f"{connector.id}_{endpoint}".replace("-", "_")
     if len(name) <= _LONGEST_TOOL_NAME:
         return name
-    return f"{name[: _LONGEST_TOOL_NAME - 9]}_{hashlib.sha256(name.encode()).hexdigest()[:8]}"
+    return f"{name[: _LONGEST_TOOL_NAME - 9]}_{hash_of_text(name, 8)}"
 
 
 def _files(folder: Path) -> list[Path]:

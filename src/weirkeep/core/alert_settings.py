@@ -1,12 +1,12 @@
 """The entries of `alerts` in `weirkeep.yaml`, and `heartbeat`. `docs/alerts.md` describes them."""
 
-import hashlib
 import re
 from typing import Annotated, Literal, Self, get_args
 
 from pydantic import AfterValidator, Field, model_validator
 
 from weirkeep.core.declarations import Names
+from weirkeep.core.hashing import hash_of_text
 from weirkeep.core.records import Severity
 from weirkeep.core.sections import Section
 
@@ -79,7 +79,7 @@ class Destination(Section):
     @property
     def key(self) -> str:
         """What it is stored and shown as. Passwords stay out of the digest, where they could be guessed at."""
-        return self.name or f"{self.kind}-{hashlib.sha256(CREDENTIALS.sub('', self.address).encode()).hexdigest()[:6]}"
+        return self.name or f"{self.kind}-{hash_of_text(CREDENTIALS.sub('', self.address), 6)}"
 
 
 def _distinct(destinations: tuple[Destination, ...]) -> tuple[Destination, ...]:

@@ -1,9 +1,9 @@
 """Whose an execution, a workspace, a document or a namespace of the graph is."""
 
-import hashlib
 import re
 
 from weirkeep.core.actors import COMMAND_LINE, DAGSTER, Access, Actor
+from weirkeep.core.hashing import hash_of_text
 
 # Everything that administrators, the command line and Dagster make. Any other owner is `user:NAME` or `team:NAME`.
 PROJECT = "project"
@@ -24,4 +24,4 @@ def folder_name(owner: str) -> str:
     """Safe on any file system, and different for owners that differ only in case."""
     if owner == PROJECT:
         return owner
-    return f"{re.sub(r'[^a-z0-9]+', '-', owner.lower())[:40]}-{hashlib.sha256(owner.encode()).hexdigest()[:8]}"
+    return f"{re.sub(r'[^a-z0-9]+', '-', owner.lower())[:40]}-{hash_of_text(owner, 8)}"

@@ -1,6 +1,5 @@
 """RSS 0.9x, 1.0 and 2.0 and Atom, read into entries of one shape."""
 
-import hashlib
 import re
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -11,6 +10,7 @@ from xml.etree.ElementTree import Element, tostring
 
 from weirkeep.core import limits
 from weirkeep.core.errors import InvalidInputError
+from weirkeep.core.hashing import hash_of_text
 from weirkeep.files.dates import ZONE_HOURS
 from weirkeep.files.html_page import paragraphs_of, parse_html, resolved
 from weirkeep.files.source import Source
@@ -153,7 +153,7 @@ def _entry(item: _Part, head: _Part) -> dict[str, Any]:
     categories = [each.get("term") or text_of(each) for each in item.all("category", _DUBLIN_CORE + "subject")]
     enclosures = [resolved(url, item.base) for each in item.all("enclosure") if (url := each.get("url"))]
     return {
-        "id": given_id or link or hashlib.sha256(f"{title}\n{summary}\n{published}".encode()).hexdigest()[:32],
+        "id": given_id or link or hash_of_text(f"{title}\n{summary}\n{published}", 32),
         "title": title,
         "link": link,
         "summary": summary,

@@ -1,6 +1,5 @@
 """Proposals: changes that an agent recommends and cannot make. What one would do never changes once it is stored."""
 
-import hashlib
 import json
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
@@ -11,6 +10,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from weirkeep.core.errors import NotFoundError
+from weirkeep.core.hashing import hash_of_text
 from weirkeep.core.numbering import number_in
 from weirkeep.core.policy_settings import ProposalKind
 from weirkeep.core.records import Json
@@ -165,4 +165,4 @@ def _proposal(row: sa.Row[Any]) -> Proposal:
 
 
 def _digest(*parts: object) -> str:
-    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]
+    return hash_of_text(json.dumps(parts, sort_keys=True), 16)

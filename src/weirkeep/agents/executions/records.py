@@ -1,6 +1,5 @@
 """An execution, and how it is stored."""
 
-import hashlib
 import json
 import secrets
 from collections.abc import Collection, Mapping
@@ -15,6 +14,7 @@ import sqlalchemy as sa
 
 from weirkeep.agents.playbooks.plan import Plan
 from weirkeep.core.errors import NotFoundError
+from weirkeep.core.hashing import hash_of_text
 from weirkeep.core.numbering import number_in
 from weirkeep.core.paging import Page, Window
 from weirkeep.core.refs import Ref, RefKind
@@ -107,7 +107,7 @@ class Execution:
         return polls_lease(self.playbook, self.owner, self.watching) if self.moves_watermarks else self.id
 
     def key_of(self, step: str, item: int = -1) -> str:
-        return hashlib.sha256(f"{self.token} {step} {item}".encode()).hexdigest()[:32]
+        return hash_of_text(f"{self.token} {step} {item}", 32)
 
 
 def polls_lease(playbook: str, owner: str, watching: str | None) -> str:

@@ -1,6 +1,5 @@
 """How far each detector has got."""
 
-import hashlib
 import json
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, fields
@@ -13,6 +12,7 @@ from weirkeep.agents.executions.records import Execution
 from weirkeep.agents.executions.steps import reached_watermarks
 from weirkeep.agents.playbooks.checking import with_defaults
 from weirkeep.agents.playbooks.plan import Plan
+from weirkeep.core.hashing import hash_of_text
 from weirkeep.store.database import Transaction, upsert
 from weirkeep.store.tables.executions import watermarks
 
@@ -45,7 +45,7 @@ def watching_of(plan: Plan, given: Mapping[str, Any], agent: str = "") -> str | 
         return None
     values = with_defaults(plan, given, _FIXED_MOMENT)
     watched = json.dumps({name: values[name] for name in watched_inputs(plan)}, sort_keys=True)
-    return hashlib.sha256(f"{agent}{watched}".encode()).hexdigest()[:16]
+    return hash_of_text(f"{agent}{watched}", 16)
 
 
 def load_watermark(transaction: Transaction, playbook: str, owner: str, watching: str | None, step: str) -> Any:

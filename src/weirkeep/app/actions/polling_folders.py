@@ -1,6 +1,5 @@
 """Polls a folder for `detect_new_files` and `detect_folder_changes`."""
 
-import hashlib
 import json
 from collections.abc import Callable
 from datetime import UTC, datetime
@@ -11,6 +10,7 @@ from weirkeep.app.actions.context import StepContext
 from weirkeep.app.actions.detecting import FolderWatch, FoundFile
 from weirkeep.app.actions.reaching import reachable
 from weirkeep.core.errors import ForbiddenError
+from weirkeep.core.hashing import hash_of_text
 from weirkeep.core.wording import listed, one_line
 from weirkeep.files.folders import shown_path
 
@@ -24,7 +24,7 @@ def poll_folder(step: StepContext, asked: FolderWatch, wanted: Callable[[Change]
     step.next_watermark = {"folder": (home := _home(step, asked)), "files": files}
     content = json.dumps([(name, each[-1]) for name, each in files.items()])
     described = [_described(home, change) for change in found.changes if wanted(change)]
-    return described, hashlib.sha256(content.encode()).hexdigest()[:16]
+    return described, hash_of_text(content, 16)
 
 
 def peek_at_folder(step: StepContext, asked: FolderWatch, *, deletions_count: bool) -> bool | None:

@@ -1,6 +1,5 @@
 """Agents' skills as Dagster has them. Its UI is open to whoever reaches it, so it gets no name that a user chose."""
 
-import hashlib
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -12,6 +11,7 @@ from weirkeep.app.agents.skills import playbooks_on_offer, skills_of
 from weirkeep.app.project import Project
 from weirkeep.core.actors import DAGSTER
 from weirkeep.core.errors import InvalidInputError, WeirkeepError
+from weirkeep.core.hashing import hash_of_text
 from weirkeep.store.interruptions import raise_interruption
 
 # No playbook's id has a dot.
@@ -81,7 +81,7 @@ def agent_job(project: Project, name: str) -> AgentJob:
 
 
 def _job_name(agent: str, skill: str) -> str:
-    own, its = (hashlib.sha256(text.encode()).hexdigest() for text in (agent, f"{agent} {skill}"))
+    own, its = (hash_of_text(text) for text in (agent, f"{agent} {skill}"))
     return f"{_PREFIX}{own[:10]}{its[:6]}"
 
 

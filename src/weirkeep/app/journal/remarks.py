@@ -1,6 +1,5 @@
 """What a step adds to its execution's entry in the journal."""
 
-import hashlib
 from datetime import datetime
 from typing import NamedTuple
 
@@ -8,6 +7,7 @@ import sqlalchemy as sa
 
 from weirkeep.agents.executions.records import Execution, get_execution, lineage_of
 from weirkeep.app.actions.context import StepContext
+from weirkeep.core.hashing import hash_of_text
 from weirkeep.core.wording import one_line
 from weirkeep.store.database import Transaction, upsert
 from weirkeep.store.tables.chat import journal_remarks
@@ -45,7 +45,7 @@ def has_own_entry(transaction: Transaction, execution: Execution) -> bool:
 
 def _store(transaction: Transaction, execution: Execution, key: str, said: Remark, now: datetime) -> None:
     said = said._replace(text=one_line(said.text, LONGEST_REMARK))
-    key = hashlib.sha256(f"{key} {said.team} {said.text}".encode()).hexdigest()[:32]
+    key = hash_of_text(f"{key} {said.team} {said.text}", 32)
     upsert(transaction, journal_remarks, [{"execution_id": execution.number, "key": key, **said._asdict(), "at": now}])
 
 

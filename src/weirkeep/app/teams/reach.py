@@ -1,7 +1,5 @@
 """The teams whose files or posts a step may use, and the record of each use."""
 
-import hashlib
-
 from weirkeep.agents.executions.records import get_execution, lineage_of
 from weirkeep.app.actions.context import StepContext
 from weirkeep.app.actions.journaling import agent_of
@@ -11,6 +9,7 @@ from weirkeep.app.journal.remarks import note_team
 from weirkeep.app.teams.activity import log_activity
 from weirkeep.app.teams.finding import Team, all_teams, team_name
 from weirkeep.core.errors import ForbiddenError
+from weirkeep.core.hashing import hash_of_text
 from weirkeep.core.owners import PROJECT, person_of
 from weirkeep.core.wording import listed, one_line
 from weirkeep.runtime.access.users import find_user
@@ -55,7 +54,7 @@ def log_use(step: StepContext, team: Team, action: str, did: str) -> None:
     note_team(step, team.name, f"In the team {team.name}: {did}.")
     if step.dry_run:
         return
-    key = hashlib.sha256(f"{step.key} {team.id} {did}".encode()).hexdigest()[:32] if step.key else None
+    key = hash_of_text(f"{step.key} {team.id} {did}", 32) if step.key else None
     said = f"@{signature(step)} {did}" + (f", in {step.execution_id}." if step.execution_id else ".")
     with step.project.store.write() as transaction:
         log_activity(step.project, transaction, team.name, agent_of(step, action).invoker, action, said, key)

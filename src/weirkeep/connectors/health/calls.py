@@ -1,6 +1,5 @@
 """Calls as signals: how they are stored, how many are kept, and what they add up to for one endpoint."""
 
-import hashlib
 import json
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ from weirkeep.connectors.definition.connector import Connector
 from weirkeep.connectors.definition.endpoint import Endpoint
 from weirkeep.connectors.errors import Fault
 from weirkeep.connectors.observation import Observation
+from weirkeep.core.hashing import hash_of_text
 from weirkeep.core.records import Signal
 from weirkeep.core.refs import Ref, RefKind
 from weirkeep.runtime.signals import forget_other_sources, has_signal, load_scope, store_signals, trim_batch
@@ -72,13 +72,13 @@ def trailing(calls: Sequence[PastCall], holds: Callable[[Observation], object]) 
 
 def digest_of(connector: Connector, endpoint: str) -> str:
     text = connector.connection.model_dump_json() + connector.endpoints[endpoint].model_dump_json()
-    return hashlib.sha256(text.encode()).hexdigest()[:12]
+    return hash_of_text(text, 12)
 
 
 def question_digest(endpoint: Endpoint, arguments: Mapping[str, Any]) -> str:
     """Answers can be compared only while the same is asked, and a person who rewrites the endpoint asks anew."""
     asked = [arguments, endpoint.path, endpoint.url_template, endpoint.query, endpoint.body, endpoint.tool]
-    return hashlib.sha256(json.dumps(asked, sort_keys=True, default=str).encode()).hexdigest()[:12]
+    return hash_of_text(json.dumps(asked, sort_keys=True, default=str), 12)
 
 
 def why_unprobed(connector: Connector, endpoint: Endpoint) -> str | None:

@@ -1,6 +1,5 @@
 """One load of facts. It is stored in parts, each whole, and running it again finishes one that was cut short."""
 
-import hashlib
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -10,6 +9,7 @@ from datetime import datetime
 import sqlalchemy as sa
 
 from weirkeep.core.batching import IDS_AT_ONCE, batched
+from weirkeep.core.hashing import hash_of_text
 from weirkeep.core.refs import KNOWLEDGE_GRAPH
 from weirkeep.core.settings import Settings
 from weirkeep.knowledge.graph.entities import Held
@@ -92,7 +92,7 @@ class Load:
         return self.id
 
     def _digest(self, named: Named) -> str:
-        return hashlib.sha256(f"{self.namespace}\0{named.identity}".encode()).hexdigest()[:32]
+        return hash_of_text(f"{self.namespace}\0{named.identity}", 32)
 
     def _add_mentions(self, change: Change, part: dict[str, Named]) -> dict[str, int]:
         transaction, known = change.transaction, _known(change.transaction, list(part))

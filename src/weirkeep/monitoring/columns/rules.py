@@ -1,10 +1,10 @@
 """Fixed rules and SQL checks, one record for each thing that is counted."""
 
-import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from weirkeep.core.declarations import Declaration
+from weirkeep.core.hashing import hash_of_text
 from weirkeep.core.names import spelling_of
 from weirkeep.core.records import Severity
 from weirkeep.core.refs import Ref
@@ -34,7 +34,7 @@ class Rule:
 
 
 def fingerprint(value: object) -> str:
-    return hashlib.sha256(repr(value).encode()).hexdigest()[:16]
+    return hash_of_text(repr(value), 16)
 
 
 def rules_of(monitor: Monitor) -> list[Rule]:

@@ -1,6 +1,5 @@
 """Tokens, sessions and sign-in links. Each secret is 256 random bits, so a fast hash hides it well enough."""
 
-import hashlib
 import secrets
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -9,6 +8,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from weirkeep.core.hashing import hash_of_text
 from weirkeep.store.database import Transaction
 from weirkeep.store.tables import credentials
 
@@ -55,7 +55,7 @@ def withdraw(transaction: Transaction, kind: Kind, **only: object) -> int:
 
 
 def digest(text: str) -> str:
-    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()
+    return hash_of_text(text)
 
 
 def _credential(row: sa.Row[Any]) -> Credential:

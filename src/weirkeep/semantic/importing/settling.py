@@ -1,6 +1,5 @@
 """Decides where imported entries go, and keeps only those that work beside a project's own."""
 
-import hashlib
 import os
 import re
 from collections.abc import Collection
@@ -10,6 +9,7 @@ from pathlib import Path
 
 from weirkeep.core import limits
 from weirkeep.core.errors import InvalidInputError, WeirkeepError
+from weirkeep.core.hashing import hash_of_text
 from weirkeep.core.names import numbered
 from weirkeep.files.document import Origin
 from weirkeep.files.text import read_text
@@ -133,4 +133,4 @@ def _is_untouched(path: Path, name: str, connection: str) -> bool:
 
 
 def _digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:12]
+    return hash_of_text(text, 12)

@@ -1,6 +1,5 @@
 """What the composer shows of a draft: its panels, their forms, and the problems, each at its field."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -24,6 +23,7 @@ from weirkeep.app.agents.checking import Checked, Remark, remarks_of
 from weirkeep.app.agents.composing import Palette, next_runs
 from weirkeep.connectors.definition.connector import Connector
 from weirkeep.core.errors import WeirkeepError
+from weirkeep.core.hashing import hash_of_text
 from weirkeep.files.shape import Place
 
 PANELS = {
@@ -216,7 +216,7 @@ class Panels:
 
 def element_id(name: str) -> str:
     """The same from one answer to the next, so that the focus stays where it was."""
-    return "c" + hashlib.sha256(name.encode()).hexdigest()[:10]
+    return "c" + hash_of_text(name, 10)
 
 
 @cache
