@@ -23,6 +23,7 @@ from weirkeep.connectors.definition.endpoint import Endpoint, Parameter
 from weirkeep.connectors.definition.values import ValueType
 from weirkeep.connectors.requests import as_text
 from weirkeep.core.errors import InvalidInputError, did_you_mean
+from weirkeep.core.validators import without_nulls
 from weirkeep.core.wording import listed
 from weirkeep.files.json_file import load_json
 
@@ -77,10 +78,7 @@ def value_type(kind: ValueType) -> Any:
 class Arguments(BaseModel):
     model_config = ConfigDict(extra="forbid", serialize_by_alias=True)
 
-    @model_validator(mode="before")
-    @classmethod
-    def _null_is_not_given(cls, given: Any) -> Any:
-        return {name: value for name, value in given.items() if value is not None} if isinstance(given, dict) else given
+    _null_is_not_given = model_validator(mode="before")(without_nulls)
 
 
 def arguments_model(name: str, endpoint: Endpoint, /, **more: Any) -> type[Arguments]:

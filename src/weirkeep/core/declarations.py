@@ -3,9 +3,10 @@
 import re
 from typing import Annotated, Literal, Self, get_args
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from weirkeep.core.records import Severity
+from weirkeep.core.validators import ONE_OR_MORE
 
 LearnedCheck = Literal[
     "null_rate", "zero_rate", "categories", "mean", "min_max", "distinct_count", "duplicate_keys", "orphaned_keys"
@@ -15,8 +16,7 @@ _TAKEN_NAMES = frozenset(
     ("schema", "freshness", "volume", "columns", "not_null", "unique", "accepted_values", "range", *LEARNED_CHECKS)
 )
 
-_ONE_OR_MORE = BeforeValidator(lambda given: [given] if isinstance(given, str) else given)
-Names = Annotated[tuple[Annotated[str, Field(min_length=1)], ...], _ONE_OR_MORE, Field(min_length=1)]
+Names = Annotated[tuple[Annotated[str, Field(min_length=1)], ...], ONE_OR_MORE, Field(min_length=1)]
 
 
 class _Entry(BaseModel):
@@ -41,13 +41,13 @@ class Declaration(_Entry):
 
     columns: Names = ()
     exclude: Names = ()
-    metrics: Annotated[tuple[LearnedCheck, ...], _ONE_OR_MORE, Field(min_length=1)] = ()
+    metrics: Annotated[tuple[LearnedCheck, ...], ONE_OR_MORE, Field(min_length=1)] = ()
     filled_later: Names = ()
     key: Names = ()
     references: dict[str, str] = Field(default_factory=dict)
 
     not_null: Names = ()
-    unique: Annotated[tuple[Names, ...], _ONE_OR_MORE] = ()
+    unique: Annotated[tuple[Names, ...], ONE_OR_MORE] = ()
     accepted_values: dict[str, Names] = Field(default_factory=dict)
     range: dict[str, Limits] = Field(default_factory=dict)
     name: str | None = None

@@ -1,20 +1,18 @@
 """Refuses the two kinds of character that databases cannot store, before any use case sees them."""
 
-import re
 from collections.abc import Iterable
 from typing import Any
 
 from starlette.requests import HTTPConnection
 
 from weirkeep.core.errors import InvalidInputError
-
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+from weirkeep.core.validators import UNSTORABLE
 
 
 def check_texts(fields: Iterable[tuple[str, Any]]) -> None:
     for name, value in fields:
         if _holds_any([name, value]):
-            field = _UNSTORABLE.sub("", name)[:60]
+            field = UNSTORABLE.sub("", name)[:60]
             raise InvalidInputError(f"'{field}' holds a NUL or half of a surrogate pair.", "Remove it.", field=field)
 
 
@@ -29,6 +27,6 @@ def _holds_any(waiting: list[Any]) -> bool:
                 waiting += [*item, *item.values()]
             case list():
                 waiting += item
-            case str() if _UNSTORABLE.search(item):
+            case str() if UNSTORABLE.search(item):
                 return True
     return False

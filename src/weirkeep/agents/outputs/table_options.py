@@ -7,6 +7,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from weirkeep.agents.outputs.column_types import KIND_NAMED, Kind
 from weirkeep.agents.values import Arguments
+from weirkeep.core.validators import ONE_OR_MORE
 
 OWN_TABLES = "_weirkeep"
 
@@ -29,7 +30,7 @@ class ColumnChoice(Arguments):
         return {"type": name} if name in KIND_NAMED and given != "date" else {"column": given}
 
 
-Fields = Annotated[list[str], BeforeValidator(lambda given: [given] if isinstance(given, str) else given)]
+Fields = Annotated[list[str], ONE_OR_MORE]
 
 
 class TableOptions(Arguments):

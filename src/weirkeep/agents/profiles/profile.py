@@ -11,6 +11,7 @@ from weirkeep.agents.playbooks.written import Playbook
 from weirkeep.connectors.definition.connection import RateLimit
 from weirkeep.connectors.definition.values import HeaderName, HeaderValue, Id, Name, Url
 from weirkeep.core.sections import Seconds, Section
+from weirkeep.core.validators import UNSTORABLE
 
 HANDLE = r"[a-z0-9]+(?:-[a-z0-9]+)*"
 SECRET_KEY = re.compile(r"api[-_]?key|authorization|cookie|credential|password|secret|(^|[-_])(token|key)$", re.I)
@@ -23,7 +24,7 @@ def _handle(text: str) -> str:
 
 
 def _prose(text: str) -> str:
-    if re.search(r"[\x00\ud800-\udfff]", text):
+    if UNSTORABLE.search(text):
         raise ValueError("it holds a character that cannot be stored")
     return text
 

@@ -7,6 +7,7 @@ from pydantic import AfterValidator, AliasChoices, BeforeValidator, ConfigDict, 
 from weirkeep.agents.expressions import parse
 from weirkeep.agents.values import Arguments, Records
 from weirkeep.core.errors import WeirkeepError
+from weirkeep.core.validators import ONE_OR_MORE
 
 _SPELLINGS = {"=": "eq", "==": "eq", "equals": "eq", "!=": "ne", "<>": "ne", "neq": "ne", "not_equals": "ne"}
 _SPELLINGS |= {">": "gt", ">=": "gte", "ge": "gte", "<": "lt", "<=": "lte", "le": "lte"}
@@ -32,7 +33,7 @@ def _readable(text: str) -> str:
 Spelled = BeforeValidator(_usual_spelling)
 Formula = Annotated[str, AfterValidator(_readable)]
 # One name serves as well as a list of one.
-Names = Annotated[list[str], BeforeValidator(lambda given: [given] if isinstance(given, str) else given)]
+Names = Annotated[list[str], ONE_OR_MORE]
 Operator = Literal[
     "eq", "ne", "gt", "gte", "lt", "lte", "between", "in", "not_in",
     "contains", "not_contains", "starts_with", "ends_with", "is_null", "not_null",

@@ -32,6 +32,7 @@ from weirkeep.core import limits
 from weirkeep.core.actors import Access, Actor, require
 from weirkeep.core.errors import InvalidInputError, NotFoundError
 from weirkeep.core.paging import Window
+from weirkeep.core.validators import UNSTORABLE
 
 _TURNS_REMEMBERED, _QUESTIONS_PASSED_ON = 50, 5
 
@@ -61,7 +62,7 @@ def _checked(message: str) -> str:
         raise InvalidInputError(
             f"A message has at most {limits.MESSAGE_CHARACTERS:,} characters.", "Shorten it.", field="message"
         )
-    if any(each == "\0" or "\ud800" <= each <= "\udfff" for each in message):
+    if UNSTORABLE.search(message):
         raise InvalidInputError("The message holds a character that is no text.", "Type it anew.", field="message")
     if not message.strip():
         raise InvalidInputError(

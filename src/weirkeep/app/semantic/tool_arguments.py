@@ -3,13 +3,13 @@
 import re
 from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from weirkeep.app.semantic.querying import QueryRequest
 from weirkeep.core import limits
+from weirkeep.core.validators import ONE_OR_MORE, without_nulls
 
 _Name = Annotated[str, Field(max_length=500)]
-_OneOrMore = BeforeValidator(lambda given: [given] if isinstance(given, str) else given)
 # A client puts every row before its model, so it gets few unless it asks for more.
 ROWS_UNASKED = 200
 _SPEAKER = re.compile(r"(?im)^[^\w\n]*(user|human|question|q|assistant|ai|answer|a|system)\W*:\**")
@@ -19,11 +19,8 @@ _ASKERS = ("user", "human", "question", "q")
 class _Strict(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    @model_validator(mode="before")
-    @classmethod
-    def _null_is_left_out(cls, given: Any) -> Any:
-        """Some clients send null for every argument that they do not use."""
-        return {key: value for key, value in given.items() if value is not None} if isinstance(given, dict) else given
+    # Some clients send null for every argument that they do not use.
+    _null_is_left_out = model_validator(mode="before")(without_nulls)
 
 
 class Gathering(_Strict):
@@ -57,7 +54,7 @@ class WhichTable(_Strict):
 
 
 class WhichTables(_Strict):
-    tables: Annotated[list[_Name], _OneOrMore] = Field(
+    tables: Annotated[list[_Name], ONE_OR_MORE] = Field(
         min_length=1, max_length=limits.JOINED_TABLES, description="Entries' names, or SCHEMA.TABLE."
     )
 
@@ -72,7 +69,7 @@ class WhichMeasure(_Strict):
 
 class RuleSearch(_Strict):
     query: str = Field("", description="Any words. With no tables either, the rules are listed.")
-    tables: Annotated[list[_Name], _OneOrMore] = Field([], max_length=limits.JOINED_TABLES)
+    tables: Annotated[list[_Name], ONE_OR_MORE] = Field([], max_length=limits.JOINED_TABLES)
 
 
 class WhichRule(_Strict):

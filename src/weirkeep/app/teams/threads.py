@@ -20,6 +20,7 @@ from weirkeep.core import limits
 from weirkeep.core.actors import Actor
 from weirkeep.core.errors import InvalidInputError, NotFoundError, did_you_mean
 from weirkeep.core.paging import Page, Window
+from weirkeep.core.validators import UNSTORABLE
 from weirkeep.core.wording import one_line
 from weirkeep.store.database import Transaction, rows_within
 from weirkeep.store.tables.agents import teams
@@ -27,7 +28,6 @@ from weirkeep.store.tables.teams import team_posts as posts
 from weirkeep.store.tables.teams import team_threads as threads
 
 _THREAD_ID = re.compile("thr_([0-9]{1,15})")
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _SHOWN = [*(each for each in posts.c if each.name != "words"), threads.c.title, teams.c.name]
 POSTS: Any = (
     sa.select(*_SHOWN)
@@ -141,7 +141,7 @@ def checked_post(transaction: Transaction, team: Team, thread: str, text: str) -
     """The thread's title, and the text as it is stored."""
     title, text = (
         one_line(thread[: limits.TITLE_CHARACTERS * 10]),
-        _UNSTORABLE.sub("", text).replace("\r\n", "\n").strip(),
+        UNSTORABLE.sub("", text).replace("\r\n", "\n").strip(),
     )
     if not 0 < len(title) <= limits.TITLE_CHARACTERS:
         raise InvalidInputError(f"A thread has a title of up to {limits.TITLE_CHARACTERS} characters.", field="thread")

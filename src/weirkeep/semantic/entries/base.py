@@ -2,14 +2,15 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import Field
 
 from weirkeep.core.sections import Section
+from weirkeep.core.validators import ONE_OR_MORE
 
 Grain = Literal["millisecond", "second", "minute", "hour", "day", "week", "month", "quarter", "year"]
 Name = Annotated[str, Field(min_length=1, max_length=255)]
 # One condition, or a list of which all must hold.
-Conditions = Annotated[tuple[str, ...], BeforeValidator(lambda given: (given,) if isinstance(given, str) else given)]
+Conditions = Annotated[tuple[str, ...], ONE_OR_MORE]
 
 
 class Entry(Section):

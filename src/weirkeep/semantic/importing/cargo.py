@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 from sqlglot import exp
 
 from weirkeep.core.errors import InvalidInputError, WeirkeepError, did_you_mean
+from weirkeep.core.validators import without_nulls
 from weirkeep.core.wording import listed
 from weirkeep.files.complaints import dotted
 from weirkeep.files.document import Origin
@@ -29,10 +30,7 @@ class Foreign(BaseModel):
 
     model_config = ConfigDict(defer_build=True, coerce_numbers_to_str=True)
 
-    @model_validator(mode="before")
-    @classmethod
-    def _without_nulls(cls, given: Any) -> Any:
-        return {key: value for key, value in given.items() if value is not None} if isinstance(given, dict) else given
+    _without_nulls = model_validator(mode="before")(without_nulls)
 
 
 class LeftOut(BaseModel):
