@@ -5,6 +5,8 @@ from datetime import UTC, date, datetime, timedelta, tzinfo
 EPOCH = datetime(1970, 1, 1)
 HOUR = 3600
 DAY = 86_400
+# In the order of `date.weekday`. Those of the `calendar` module follow the locale.
+WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 
 
 def wall_seconds(moment: datetime, zone: tzinfo) -> float:

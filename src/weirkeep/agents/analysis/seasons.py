@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from weirkeep.agents.analysis.frames import Note, by_period, numbers, plain, wall_times
 from weirkeep.agents.analysis.requests import Cycle, Season, SeasonalityRequest, Seasons
 from weirkeep.core import limits
+from weirkeep.core.wall_time import WEEKDAYS
 
 _SHUFFLES, _LEAST_STRENGTH, _LEAST_CYCLES = 199, 0.1, 2
 _MONTHS = "January February March April May June July August September October November December"
@@ -25,7 +26,7 @@ class _Cycle(NamedTuple):
 
 _CYCLES = (
     _Cycle("hour_of_day", "hour", [f"{hour:02}:00" for hour in range(24)]),
-    _Cycle("day_of_week", "day", ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"], 3),
+    _Cycle("day_of_week", "day", [day.title() for day in WEEKDAYS], 3),
     _Cycle("month_of_year", "month", _MONTHS.split()),
 )
 

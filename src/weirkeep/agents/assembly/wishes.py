@@ -3,7 +3,10 @@
 import re
 from typing import Any
 
-_DAYS = ("sunday", "monday", "tuesday", "wednesday", "thursday", "friday", "saturday")
+from weirkeep.core.wall_time import WEEKDAYS
+
+# In the order of cron.
+_DAYS = (WEEKDAYS[-1], *WEEKDAYS[:-1])
 _HOURS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
 _DAY = "|".join(_DAYS)
 _OFTEN = re.compile(

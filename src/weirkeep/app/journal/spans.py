@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 
 from weirkeep.core.errors import InvalidInputError
+from weirkeep.core.wall_time import WEEKDAYS
 from weirkeep.core.wording import one_line
 from weirkeep.semantic.asking.periods import COUNT, Calendar, count_of, find_periods, moved
 
 _DAY = timedelta(days=1)
-_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 # In hours from today's midnight.
 _PARTS_OF_DAYS = {
     "this morning": (0, 12),
@@ -74,8 +74,8 @@ def _by_the_clock(text: str, now: datetime) -> Iterator[_Found]:
     for found in re.finditer(rf"(?ai)\b({'|'.join(_PARTS_OF_DAYS)})\b", text):
         start, end = (today + timedelta(hours=each) for each in _PARTS_OF_DAYS[found[0].lower()])
         yield *found.span(), start, end
-    for found in re.finditer(rf"(?ai)\b({'|'.join(_WEEKDAYS)})\b", text):
-        day = today - _DAY * ((now.weekday() - _WEEKDAYS.index(found[0].lower())) % 7)
+    for found in re.finditer(rf"(?ai)\b({'|'.join(WEEKDAYS)})\b", text):
+        day = today - _DAY * ((now.weekday() - WEEKDAYS.index(found[0].lower())) % 7)
         yield *found.span(), day, day + _DAY
     for found in re.finditer(r"(?ai)\b(this|last|the) weekend\b", text):
         day = today - _DAY * ((now.weekday() - 5) % 7)

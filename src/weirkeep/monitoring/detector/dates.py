@@ -5,17 +5,20 @@ from collections.abc import Callable, Iterator
 from datetime import date, timedelta
 from functools import lru_cache
 
-from weirkeep.core.wall_time import EPOCH
+from weirkeep.core.wall_time import EPOCH, WEEKDAYS
 from weirkeep.core.wording import counted
 
 HOUR = 3600.0
 DAY = 86400.0
-WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 MONTHS_COMPARED = 4
 
 
 def weekday(day: int) -> int:
     return (day + EPOCH.weekday()) % 7
+
+
+def weekday_name(day: int) -> str:
+    return WEEKDAYS[weekday(day)].title()
 
 
 def history_of(days: float) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from weirkeep.monitoring.detector.dates import WEEKDAYS, history_of, monthly_echoes, weekday
+from weirkeep.monitoring.detector.dates import history_of, monthly_echoes, weekday_name
 from weirkeep.monitoring.detector.history import History
 from weirkeep.monitoring.detector.level import follow
 from weirkeep.monitoring.detector.records import Floats, Ints
@@ -68,7 +68,7 @@ def estimate(past: History, values: Floats, least_change: float) -> Estimate:
 
 
 def basis(past: History, period: int) -> str:
-    names = {1: "this series", WEEK: f"a {WEEKDAYS[weekday(past.today)]}", 30: "this day of the month"}
+    names = {1: "this series", WEEK: f"a {weekday_name(past.today)}", 30: "this day of the month"}
     return f"{names.get(period, f'this day of a {period}-day cycle')}, from {history_of(past.span)}"
 
 

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from weirkeep.core.wall_time import day_number
 from weirkeep.monitoring.detector.daily import daily_band
-from weirkeep.monitoring.detector.dates import DAY, HOUR, WEEKDAYS, history_of, weekday
+from weirkeep.monitoring.detector.dates import DAY, HOUR, history_of, weekday, weekday_name
 from weirkeep.monitoring.detector.history import History
 from weirkeep.monitoring.detector.records import NO_MARKS, Band, Flags, Floats, Ints, Mark, Marks
 from weirkeep.monitoring.detector.robust import MAD_TO_SIGMA, column_quantiles, median
@@ -40,7 +40,7 @@ def expect_hours(first_day: date, counts: ArrayLike, day: date, *, marks: Marks 
     lows, shares, highs = _shares(rows[similar], (today - days[similar]) % 7 == 0, whole.expected)
     since_declared = past.era[similar] == past.era[-1] if past.era[-1] else np.zeros(len(similar), dtype=np.bool_)
     judged = _dependable(rows[similar], lows, shares, highs, since_declared) & (shares * whole.expected >= LEAST_ROWS)
-    basis = f"on a {WEEKDAYS[weekday(today)]}, from {history_of(today - int(days[similar[0]]))}"
+    basis = f"on a {weekday_name(today)}, from {history_of(today - int(days[similar[0]]))}"
     low, usual, high = (lows * whole.low).tolist(), (shares * whole.expected).tolist(), (highs * whole.high).tolist()
     return [
         Band(low[hour], usual[hour], high[hour], f"the hour from {hour:02}:00 {basis}") if judged[hour] else None

@@ -3,13 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
-from typing import get_args
 
 from weirkeep.catalog.words import vocabulary
+from weirkeep.core.wall_time import WEEKDAYS
 from weirkeep.semantic.asking.lexicon import Kind, Lexicon, Term, lexicon_of
 from weirkeep.semantic.asking.periods import Calendar, Period, find_periods
 from weirkeep.semantic.asking.tokens import Token, tokens_of
-from weirkeep.semantic.entries.rules import Weekday
 from weirkeep.semantic.layer import Layer
 from weirkeep.semantic.rules import week_start
 
@@ -85,7 +84,7 @@ def is_out_of_place(mentions: Sequence[Mention], at: int) -> bool:
 
 
 def calendar_of(layer: Layer, connection: str, today: date) -> Calendar:
-    return Calendar(today, get_args(Weekday).index(week_start(layer, connection)))
+    return Calendar(today, WEEKDAYS.index(week_start(layer, connection)))
 
 
 def _parted(question: str, tokens: list[Token], lexicons: Sequence[Lexicon], calendar: Calendar) -> list[Mention]:

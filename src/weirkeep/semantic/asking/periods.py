@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 
+from weirkeep.core.wall_time import WEEKDAYS
 from weirkeep.semantic.asking.tokens import NUMBERS
 from weirkeep.semantic.compiler.periods import Span, later, period_start
 
@@ -20,7 +21,6 @@ _YEAR, _OF_YEAR = r"((?:19|20)\d\d)", r"(?:,? (?:of |in )?((?:19|20)\d\d|(?:last
 UNIT, COUNT = r"(day|(?:fiscal )?week|month|quarter|year)", rf"(\d{{1,4}}|{'|'.join(NUMBERS)})"
 _ORDINALS = ("first", "second", "third", "fourth")
 _DAY_OF_MONTH = r"(\d{1,2})(?:st|nd|rd|th)?"
-_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _TO = "(?: ?[-\u2013] ?| to | through )"
 
 
@@ -127,7 +127,7 @@ def moved(day: date, count: int, unit: str) -> date:
 
 
 def _last_weekday(calendar: Calendar, name: str) -> _Days:
-    return calendar.whole("day", calendar.today, (calendar.today.weekday() - _WEEKDAYS.index(name) - 1) % 7 + 1)
+    return calendar.whole("day", calendar.today, (calendar.today.weekday() - WEEKDAYS.index(name) - 1) % 7 + 1)
 
 
 def _last_month(calendar: Calendar, name: str) -> _Days:
@@ -174,7 +174,7 @@ _FORMS: tuple[tuple[str, Callable[..., _Days]], ...] = (
     (rf"(?:last|past|previous|prior) {COUNT} {UNIT}s?", _recent),
     (rf"past {UNIT}", _past),
     ("the last (week|month|year)", _past),
-    (rf"last ({'|'.join(_WEEKDAYS)})", _last_weekday),
+    (rf"last ({'|'.join(WEEKDAYS)})", _last_weekday),
     (rf"last {MONTH}", _last_month),
     (rf"(?:from )?{MONTH} {_DAY_OF_MONTH}{_TO}{_DAY_OF_MONTH}{_OF_YEAR}", _days_of_month),
     *(

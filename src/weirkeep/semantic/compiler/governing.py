@@ -2,14 +2,14 @@
 
 from collections.abc import Hashable, Sequence
 from functools import lru_cache
-from typing import get_args
 
 from sqlglot import exp
 
+from weirkeep.core.wall_time import WEEKDAYS
 from weirkeep.semantic.compiler.fragments import columns_in, expression
 from weirkeep.semantic.compiler.question import Basis
 from weirkeep.semantic.entries.measures import MeasureEntry
-from weirkeep.semantic.entries.rules import Netting, Weekday
+from weirkeep.semantic.entries.rules import Netting
 from weirkeep.semantic.layer import Layer, LayerTable, Rule
 from weirkeep.semantic.links import LAYERS_REMEMBERED
 from weirkeep.semantic.net_rules import with_netting
@@ -97,4 +97,4 @@ def _note_subqueries(layer: Layer, measure: MeasureEntry, dialect: str, basis: B
 
 def first_weekday(layer: Layer, connection: str) -> int:
     """Counted from 0 for Monday."""
-    return get_args(Weekday).index(week_start(layer, connection))
+    return WEEKDAYS.index(week_start(layer, connection))

@@ -1,11 +1,12 @@
 """Grains, and lengths of time such as `7 days`."""
 
 import re
-from calendar import monthrange
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import get_args
+
+from dateutil.relativedelta import relativedelta
 
 from weirkeep.core.errors import InvalidInputError, did_you_mean
 from weirkeep.semantic.entries.base import Grain
@@ -62,5 +63,4 @@ def period_start(moment: datetime, grain: str, first_weekday: int) -> datetime:
 def later(moment: datetime, span: Span) -> datetime:
     if span.unit not in MONTHS_IN:
         return moment + timedelta(**{f"{span.unit}s": span.count})
-    year, month = divmod(12 * moment.year + moment.month - 1 + span.count * MONTHS_IN[span.unit], 12)
-    return moment.replace(year, month + 1, min(moment.day, monthrange(year, month + 1)[1]))
+    return moment + relativedelta(months=span.count * MONTHS_IN[span.unit])

@@ -4,11 +4,11 @@ from datetime import datetime
 from decimal import Decimal
 from typing import Any
 
+from weirkeep.semantic.compiler.periods import MONTHS_IN, Span, later
 from weirkeep.semantic.logic.terms import Term
 from weirkeep.semantic.logic.times import as_time, midnight
 
 OF_TIMES = ("year", "extract", "datetrunc", "timestamptrunc")
-_MONTHS_IN = {"month": 1, "quarter": 3, "year": 12}
 
 
 def period_of(subject: Term, value: Any) -> tuple[Term, datetime, datetime] | None:
@@ -20,10 +20,9 @@ def period_of(subject: Term, value: Any) -> tuple[Term, datetime, datetime] | No
     if "year" in (subject.op, subject.op == "extract" and unit):
         is_year = isinstance(value, Decimal) and 0 < value < 9999 and not value % 1
         return (times[0], datetime(int(value), 1, 1), datetime(int(value) + 1, 1, 1)) if is_year else None
-    start, months = as_time(value), _MONTHS_IN.get(unit)
+    start, months = as_time(value), MONTHS_IN.get(unit)
     if subject.op not in ("datetrunc", "timestamptrunc") or not (start and months) or start.year == 9999:
         return None
     if start != midnight(start).replace(day=1) or (start.month - 1) % months:
         return None
-    years, month = divmod(start.month - 1 + months, 12)
-    return times[0], start, start.replace(year=start.year + years, month=month + 1)
+    return times[0], start, later(start, Span(1, unit))
