@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from http.client import HTTPConnection, HTTPException
 from itertools import count
-from threading import Event, Thread
+from threading import Event
 from typing import NoReturn
 
 from weirkeep.app.dagster_home import DagsterHome
@@ -17,7 +17,8 @@ from weirkeep.app.links import record_address
 from weirkeep.app.log_relay import relayed
 from weirkeep.app.project import Project
 from weirkeep.core.actors import Access, Actor, require
-from weirkeep.core.errors import ConflictError, UnavailableError, WeirkeepError
+from weirkeep.core.background import repeating
+from weirkeep.core.errors import ConflictError, UnavailableError
 from weirkeep.store.leases import Lease, LeaseLostError, hold_lease
 from weirkeep.store.tables.runs import DAEMON_LEASE
 
@@ -88,21 +89,14 @@ def _leading(project: Project) -> Iterator[None]:
         return
     from weirkeep.app.cluster import BEAT_SECONDS, Roster
 
-    roster, done = Roster(project), Event()
+    roster = Roster(project)
     roster.announce_daemon()
     if not roster.workers():
         project.reporter.notice("No worker is running yet, so runs will wait. Start one with `weirkeep worker`.")
-
-    def keep_announcing() -> None:
-        while not done.wait(BEAT_SECONDS):
-            with suppress(WeirkeepError):
-                roster.announce_daemon()
-
-    Thread(target=keep_announcing, daemon=True).start()
     try:
-        yield
+        with repeating(BEAT_SECONDS, roster.announce_daemon):
+            yield
     finally:
-        done.set()
         roster.withdraw_daemon()
 
 

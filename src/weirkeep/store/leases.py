@@ -7,11 +7,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import partial
 from pathlib import Path
-from threading import Event, Thread
 
 import sqlalchemy as sa
 
+from weirkeep.core.background import repeating
 from weirkeep.core.clock import Clock
 from weirkeep.core.errors import ConflictError, WeirkeepError
 from weirkeep.store.database import Store, Transaction, dialect_insert
@@ -110,21 +111,18 @@ def hold_lease(
             )
         time.sleep(_POLL_SECONDS)
         lease = try_lease(store, clock, name)
-    done = Event()
-    Thread(target=_keep_renewing, args=(lease, done), daemon=True).start()
     try:
-        yield lease
+        with repeating(LIFETIME.total_seconds() / 4, partial(_renew, lease)):
+            yield lease
     finally:
-        done.set()
         # If the store is gone, the lease expires by itself, and the error that matters is the block's.
         with suppress(WeirkeepError):
             lease.release()
 
 
-def _keep_renewing(lease: Lease, done: Event) -> None:
-    while not done.wait(LIFETIME.total_seconds() / 4):
-        with suppress(WeirkeepError), lease.write():
-            pass
+def _renew(lease: Lease) -> None:
+    with lease.write():
+        pass
 
 
 def _machine() -> str:
