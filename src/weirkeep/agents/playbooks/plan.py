@@ -83,6 +83,10 @@ class Plan(_Frozen):
         """Whether it keeps a watermark, so that two of its executions must not overlap."""
         return any(step.is_detector for step in self.steps)
 
+    def connectors_named(self) -> list[str]:
+        named = (step.arguments.get("connector") for step in self.all_steps())
+        return list(dict.fromkeys(name for name in named if isinstance(name, str)))
+
     def all_steps(self) -> Iterator[PlannedStep]:
         """Those of the playbooks that it runs too."""
         yield from self.steps

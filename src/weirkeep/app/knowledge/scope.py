@@ -18,7 +18,7 @@ from weirkeep.monitoring.response.problems import key_of
 from weirkeep.runtime.assessments import Assessment
 from weirkeep.runtime.findings import StoredFinding, current_problems
 from weirkeep.runtime.incidents.incident import Incident, Member
-from weirkeep.runtime.incidents.problems import Link, Problem
+from weirkeep.runtime.incidents.problems import Link, Problem, WithoutLineage
 from weirkeep.runtime.proposals import Proposal, Suggestion
 from weirkeep.runtime.roles import ASSESSMENT
 from weirkeep.runtime.signals import POSTED, load_batch
@@ -39,23 +39,12 @@ class _Situation:
         return False
 
 
-class _Setting:
+class _Setting(WithoutLineage):
     """No lead explains another. Those that were found together name one root, as their signature."""
 
     @property
     def world(self) -> "_Setting":
         return self
-
-    def parents(self, node: Ref) -> Mapping[Ref, float]:
-        return {}
-
-    children = parents
-
-    def is_watched(self, node: Ref) -> bool:
-        return True
-
-    def explains(self, upstream: Problem, downstream: Problem) -> float:
-        return 0
 
     def shared_causes(self, unexplained: Sequence[Problem]) -> Mapping[str, Link]:
         counts = Counter(problem.signature for problem in unexplained)

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from weirkeep.agents.playbooks.plan import Plan
 from weirkeep.app.agents.sources import connectors_on_offer, shipped_connector
 from weirkeep.app.connectors.editing import add_connector
 from weirkeep.app.connectors.library import written_library
@@ -48,7 +47,7 @@ def list_templates(project: Project, actor: Actor) -> list[PlaybookTemplate]:
     require(actor, Access.VIEWER, "see playbooks")
     shipped = Library([shipped_connector(name) for name in template_names()])
     return [
-        PlaybookTemplate(**plan.model_dump(include={"id", "name", "description"}), connectors=_connectors_of(plan))
+        PlaybookTemplate(**plan.model_dump(include={"id", "name", "description"}), connectors=plan.connectors_named())
         for plan in Playbooks(project, shipped_playbooks(), shipped).plans
     ]
 
@@ -66,14 +65,9 @@ def add_playbook(project: Project, actor: Actor, source: str, name: str | None =
     if os.path.lexists(path) or any(each.id == entry.id for each in present):
         raise ConflictError(f"There is already a playbook {entry.id}.", "Give the new one another id with --id.")
     lacking = set(template_names()) - {each.id for each in written_library(project).entries}
-    connectors = [add_connector(project, actor, each) for each in _connectors_of(checked.plan) if each in lacking]
+    connectors = [add_connector(project, actor, each) for each in checked.plan.connectors_named() if each in lacking]
     write_new(path, text)
     with project.store.write() as transaction:
         subject = Ref(RefKind.PLAYBOOK, (entry.id,))
         project.audit(transaction, actor, "playbook.added", subject, shown_path(project.root, path))
     return AddedPlaybook(playbook=show_playbook(project, actor, entry.id), connectors=connectors)
-
-
-def _connectors_of(plan: Plan) -> list[str]:
-    named = (step.arguments.get("connector") for step in plan.all_steps())
-    return list(dict.fromkeys(name for name in named if isinstance(name, str)))

@@ -3,7 +3,7 @@
 from weirkeep.agents.executions.exposure import Exposure
 from weirkeep.agents.expressions import parse
 from weirkeep.agents.playbooks.expanding import language_at, references_in, texts_in
-from weirkeep.agents.playbooks.plan import ROUTE_OUTPUT, Plan, PlannedStep
+from weirkeep.agents.playbooks.plan import ROUTE_OUTPUT, PlannedStep
 from weirkeep.app.playbooks.progress import Stored
 
 
@@ -26,8 +26,3 @@ def exposure_of_inputs(stored: Stored, step: PlannedStep) -> Exposure:
         # A destination may take the records of any earlier step.
         found += earlier.values()
     return Exposure(max(found, default=0))
-
-
-def connectors_named(plan: Plan) -> list[str]:
-    named = (step.arguments.get("connector") for step in plan.all_steps())
-    return [each for each in named if isinstance(each, str)]

@@ -17,7 +17,7 @@ from weirkeep.agents.values import Origin, records_in
 from weirkeep.app.actions.context import Earlier, StepContext
 from weirkeep.app.actions.privacy import exposure_after
 from weirkeep.app.playbooks.attempts import attempt, pause
-from weirkeep.app.playbooks.exposure import connectors_named, exposure_of_inputs
+from weirkeep.app.playbooks.exposure import exposure_of_inputs
 from weirkeep.app.playbooks.progress import HaltError, Progress
 from weirkeep.core import limits
 from weirkeep.core.errors import ForbiddenError, InvalidInputError, WeirkeepError
@@ -171,7 +171,7 @@ class Performance:
             watermark=mark,
             agent=agent,
             exposure=self._exposure,
-            connectors=connectors_named(execution.plan),
+            connectors=execution.plan.connectors_named(),
         )
 
     @cached_property

@@ -13,7 +13,7 @@ from weirkeep.core.refs import ALL_CONNECTORS, Ref, RefKind
 from weirkeep.core.wording import counted, listed
 from weirkeep.runtime.findings import StoredFinding
 from weirkeep.runtime.incidents.incident import Incident, Member
-from weirkeep.runtime.incidents.problems import Link, Problem
+from weirkeep.runtime.incidents.problems import Link, Problem, WithoutLineage
 
 # A file that someone is editing is wrong for a moment.
 TIME_TO_EDIT = timedelta(minutes=10)
@@ -56,18 +56,7 @@ class Situation:
         return stored.finding.status is Status.FAIL or stored.finding.type == verdicts.STOPPED
 
 
-class Hosts:
-    def parents(self, node: Ref) -> Mapping[Ref, float]:
-        return {}
-
-    children = parents
-
-    def is_watched(self, node: Ref) -> bool:
-        return True
-
-    def explains(self, upstream: Problem, downstream: Problem) -> float:
-        return 0
-
+class Hosts(WithoutLineage):
     def shared_causes(self, unexplained: Sequence[Problem]) -> Mapping[str, Link]:
         by_host = defaultdict(list)
         links = {each.key: Link(each.node, None, "It concerns this connector alone.", 1.0) for each in unexplained}

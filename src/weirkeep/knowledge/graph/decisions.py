@@ -14,6 +14,7 @@ import sqlalchemy as sa
 from weirkeep.core.batching import IDS_AT_ONCE, batched
 from weirkeep.core.errors import ConflictError
 from weirkeep.core.settings import Settings
+from weirkeep.core.walking import reachable
 from weirkeep.knowledge.graph.entities import Held, conflict, entity_of, mentions_of, sum_up
 from weirkeep.knowledge.graph.index import Index
 from weirkeep.knowledge.graph.namespaces import Change
@@ -134,12 +135,7 @@ def _connected(start: int, merges: Sequence[sa.Row[Any]]) -> set[int]:
     for row in merges:
         beside[row.left_mention].append(row.right_mention)
         beside[row.right_mention].append(row.left_mention)
-    reached, waiting = {start}, [start]
-    while waiting:
-        new = set(beside[waiting.pop()]) - reached
-        reached |= new
-        waiting += new
-    return reached
+    return reachable([start], beside.__getitem__)
 
 
 def _move(change: Change, moved: Collection[int], old: int, new: int) -> None:

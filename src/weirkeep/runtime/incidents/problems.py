@@ -50,3 +50,18 @@ class World(Protocol):
 
     def shared_causes(self, unexplained: Sequence[Problem]) -> Mapping[str, Link]:
         """By key, the links for problems that have a common cause which lineage does not show."""
+
+
+class WithoutLineage:
+    """For a world in which no problem explains another, so that only `shared_causes` joins them."""
+
+    def parents(self, node: Ref) -> Mapping[Ref, float]:
+        return {}
+
+    children = parents
+
+    def is_watched(self, node: Ref) -> bool:
+        return True
+
+    def explains(self, upstream: Problem, downstream: Problem) -> float:
+        return 0
