@@ -92,12 +92,12 @@ def arithmetic(op: str, left: Term, right: Term) -> Term:
 def date_of(value: Term) -> Term:
     if value.is_constant and (time := as_time(value.value)):
         return constant(midnight(time))
-    return value if _family(value) is Family.DATE or value.op == "date" else call("date", value)
+    return value if value.family is Family.DATE or value.op == "date" else call("date", value)
 
 
 def cast(value: Term, to: exp.DataType) -> Term:
     """Leaves out a cast that changes no value."""
-    family = _family(value)
+    family = value.family
     if to.is_type(exp.DType.DATE):
         return date_of(value)
     if to.is_type(*exp.DataType.TEMPORAL_TYPES) and not to.is_type(exp.DType.TIME, exp.DType.TIMETZ):
@@ -111,7 +111,3 @@ def cast(value: Term, to: exp.DataType) -> Term:
     if value == NULL or (keeps and not to.expressions):
         return value
     return Term("number" if to.is_type(*exp.DataType.NUMERIC_TYPES) else "cast", (value,), to.sql())
-
-
-def _family(term: Term) -> Family | None:
-    return term.variable.family if term.variable else None

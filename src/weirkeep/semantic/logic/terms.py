@@ -65,6 +65,11 @@ class Term:
     def variable(self) -> Variable | None:
         return self.value if isinstance(self.value, Variable) else None
 
+    @property
+    def family(self) -> Family | None:
+        """Known only for a variable."""
+        return self.variable.family if self.variable else None
+
     def walk(self) -> Iterator["Term"]:
         seen, waiting = {self}, [self]
         while waiting:

@@ -56,7 +56,7 @@ def _value(term: Term, value: Any, dialect: str) -> Any:
         return int(given) if is_whole else given
     if term.source and can_try(term):
         return worked_out(_with_values(term, term.source, value, dialect))
-    if term.op == "cast" and term.value in ("TEXT", "VARCHAR") and _family(term.args[0]) is Family.INTEGER:
+    if term.op == "cast" and term.value in ("TEXT", "VARCHAR") and term.args[0].family is Family.INTEGER:
         return None if value is None else str(_value(term.args[0], value, dialect))
     if term.op in FUNCTIONS and not term.value:
         types, function = FUNCTIONS[term.op]
@@ -68,10 +68,6 @@ def _value(term: Term, value: Any, dialect: str) -> Any:
         except (ValueError, ArithmeticError):
             pass
     raise UnknownValueError
-
-
-def _family(term: Term) -> Family | None:
-    return term.variable.family if term.variable else None
 
 
 def _with_values(term: Term, source: exp.Expr, value: Any, dialect: str) -> exp.Expr:
