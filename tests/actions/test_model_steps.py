@@ -13,7 +13,7 @@ from weirkeep.agents.thinking.parts import parts_of, size_of
 from weirkeep.core.actors import Access, Actor
 from weirkeep.core.errors import ConflictError, ForbiddenError, InvalidInputError
 from weirkeep.llm.gateway import BudgetError
-from weirkeep.runtime.loop import NoAnswerError
+from weirkeep.runtime.loop import InvalidAnswerError
 
 PNG = b"\x89PNG\r\n\x1a\n" + bytes(40)
 TOTAL = {"fields": [{"name": "total", "type": "integer"}]}
@@ -70,7 +70,7 @@ def test_an_answer_is_repaired_once(model):
     run = model.steps(says({"total": "many"}), says({"total": 3, "more": 1}), says("No."), says({}), says({"total": 1}))
     assert run("llm_analyze", output_schema=TOTAL) == {"total": 3}
     assert "total: Input should be a valid integer" in model.requests[1].messages[-1]["content"]
-    with pytest.raises(NoAnswerError, match="total: Field required"):
+    with pytest.raises(InvalidAnswerError, match="total: Field required"):
         run("llm_analyze", output_schema=TOTAL)
     assert len(model.requests) == 4
 
@@ -146,7 +146,7 @@ def test_many_images_and_a_long_text_give_one_record_for_each_file(model):
 def test_a_model_cannot_name_a_file_that_it_was_not_given(model):
     run = model.steps(*[says({"results": [{"file_id": "other.txt", "kind": "receipt"}]})] * 2)
     run.write("inbox/a.txt", "text")
-    with pytest.raises(NoAnswerError, match="not one of those given"):
+    with pytest.raises(InvalidAnswerError, match="not one of those given"):
         run("llm_analyze", files=[{"file_id": "inbox/a.txt"}], output_schema=KINDS)
 
 

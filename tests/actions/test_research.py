@@ -6,7 +6,7 @@ from tests.support.api_server import ApiServer, redirect
 from tests.support.model_server import ModelServer, call, calls, says
 from weirkeep.agents.executions.exposure import Exposure
 from weirkeep.core.errors import ForbiddenError, NotFoundError
-from weirkeep.runtime.loop import NoAnswerError
+from weirkeep.runtime.loop import InvalidAnswerError
 
 TOOLS = ["search_web_tool", "crawl_web_content_tool", "shop_items", "list_incidents", "shop_anywhere"]
 SHOP = """
@@ -89,7 +89,7 @@ def test_the_rounds_end_and_the_last_answer_can_still_be_repaired(desk):
     asks, schema = calls(call("shop_items")), {"fields": [{"name": "n", "type": "integer"}]}
     assert desk.research(asks, says("One."), says({"n": 1}), max_rounds=1, output_schema=schema)["n"] == 1
     assert [each.body.get("tool_choice") for each in desk.model.requests] == [None, "none", "none"]
-    with pytest.raises(NoAnswerError):
+    with pytest.raises(InvalidAnswerError):
         desk.research(asks, asks, max_rounds=1)
 
 

@@ -5,7 +5,7 @@ from tests.support.model_server import ModelServer, call, calls, completion, say
 from weirkeep.core.errors import UnavailableError
 from weirkeep.llm.client import open_client
 from weirkeep.llm.gateway import Gateway
-from weirkeep.runtime.loop import MOST_CALLS_PER_ROUND, MOST_RESULT_CHARACTERS, Agent, NoAnswerError, run_agent
+from weirkeep.runtime.loop import MOST_CALLS_PER_ROUND, MOST_RESULT_CHARACTERS, Agent, InvalidAnswerError, run_agent
 from weirkeep.runtime.roles import ActionLevel
 from weirkeep.runtime.tools import Effect, Tool, ToolRegistry
 
@@ -103,7 +103,7 @@ def test_a_flood_of_calls_is_answered_but_not_all_run():
 
 def test_the_last_round_demands_an_answer_and_ends_the_loop():
     server = ModelServer(then=calls(call("shout", text="a")))
-    with pytest.raises(NoAnswerError, match="within 3 rounds"):
+    with pytest.raises(InvalidAnswerError, match="within 3 rounds"):
         run(server, rounds=3)
     assert [request.body.get("tool_choice") for request in server.requests] == [None, None, "none"]
     assert "final answer" in server.requests[-1].messages[-1]["content"]
@@ -143,6 +143,6 @@ def test_an_invalid_answer_may_be_repaired(invalid, told):
 @pytest.mark.parametrize(("rounds", "requests"), [(5, 2), (1, 1)])
 def test_there_is_one_repair_and_only_within_the_round_limit(rounds, requests):
     server = ModelServer(then=says("No idea."))
-    with pytest.raises(NoAnswerError, match="not valid"):
+    with pytest.raises(InvalidAnswerError, match="not valid"):
         run(server, rounds)
     assert len(server.requests) == requests

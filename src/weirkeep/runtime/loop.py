@@ -38,7 +38,7 @@ _LAST_ROUND = "No more tools can be called. Give your final answer now, from wha
 _BETTER_MODEL = "Try again, or set model.name in weirkeep.yaml to a more capable model."
 
 
-class NoAnswerError(WeirkeepError):
+class InvalidAnswerError(WeirkeepError):
     """The model replied, but never with a valid answer."""
 
 
@@ -59,7 +59,7 @@ class Agent(Generic[Answer]):
 
 
 def run_agent(agent: Agent[Answer], task: Content, gateway: Gateway) -> Answer:
-    """Raises the gateway's errors and `NoAnswerError`. What goes wrong in a tool is told to the model instead."""
+    """Raises the gateway's errors and `InvalidAnswerError`. What goes wrong in a tool is told to the model instead."""
     messages = [system_message(agent.instructions), user_message(task)]
     offered: list[Json] = []
     may_repair = True
@@ -72,7 +72,7 @@ def run_agent(agent: Agent[Answer], task: Content, gateway: Gateway) -> Answer:
         if not reply.tool_calls:
             try:
                 return _read_answer(reply, agent)
-            except NoAnswerError as error:
+            except InvalidAnswerError as error:
                 if not (may_repair and (rounds_left or agent.repairs_late)):
                     raise
                 may_repair = False
@@ -86,7 +86,7 @@ def run_agent(agent: Agent[Answer], task: Content, gateway: Gateway) -> Answer:
                 agent.fit(messages)
             if rounds_left == 1:
                 messages.append(user_message(_LAST_ROUND))
-    raise NoAnswerError(f"The model gave no answer within {counted(agent.most_rounds, 'round')}.", _BETTER_MODEL)
+    raise InvalidAnswerError(f"The model gave no answer within {counted(agent.most_rounds, 'round')}.", _BETTER_MODEL)
 
 
 def _results(agent: Agent[Answer], reply: Reply) -> Iterator[Message]:
@@ -132,10 +132,12 @@ def _read_answer(reply: Reply, agent: Agent[Answer]) -> Answer:
         except ValidationError as error:
             problem = problem or problems(error)
     if reply.cut_short:
-        raise NoAnswerError("The model's answer was cut off for being too long.", "Raise the server's output limit.")
+        raise InvalidAnswerError(
+            "The model's answer was cut off for being too long.", "Raise the server's output limit."
+        )
     if agent.prose and text:
         return agent.answer.model_validate({agent.prose: text})
-    raise NoAnswerError(f"The model's answer is not valid: {problem or 'it holds no JSON object'}.", _BETTER_MODEL)
+    raise InvalidAnswerError(f"The model's answer is not valid: {problem or 'it holds no JSON object'}.", _BETTER_MODEL)
 
 
 def _json_objects(text: str) -> Iterator[str]:

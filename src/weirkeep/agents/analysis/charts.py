@@ -6,7 +6,7 @@ from typing import Any
 
 from weirkeep.agents.analysis.drawing import COLOURS, Canvas
 from weirkeep.agents.analysis.requests import Chart, ChartRequest
-from weirkeep.agents.transforms.columns import Column, as_text, column_of
+from weirkeep.agents.transforms.columns import Column, column_of, comparable_text
 from weirkeep.core.axes import Tick, date_ticks, level_ticks, round_levels, scale
 from weirkeep.core.errors import InvalidInputError
 from weirkeep.core.wording import counted
@@ -40,7 +40,7 @@ def draw(asked: ChartRequest, zone: tzinfo) -> Chart:
 
 
 def _label(value: Any) -> str:
-    return "(none)" if value is None else as_text(value).removesuffix("T00:00:00")
+    return "(none)" if value is None else comparable_text(value).removesuffix("T00:00:00")
 
 
 def _places(column: Column, zone: tzinfo) -> list[Any]:

@@ -9,7 +9,7 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 from weirkeep.agents.scalars import as_number
-from weirkeep.agents.transforms.columns import Column, as_text, column_of
+from weirkeep.agents.transforms.columns import Column, column_of, comparable_text
 from weirkeep.agents.values import Record
 from weirkeep.core.errors import InvalidInputError
 from weirkeep.core.typed import parse_minutes
@@ -136,4 +136,4 @@ def _newest_within_limit(taken: list[tuple[Mark, list[str]]]) -> list[tuple[Mark
 
 
 def _digest(identity: Any) -> str:
-    return hashlib.blake2b(as_text(identity).encode(errors="surrogatepass"), digest_size=8).hexdigest()
+    return hashlib.blake2b(comparable_text(identity).encode(errors="surrogatepass"), digest_size=8).hexdigest()

@@ -70,14 +70,14 @@ def widened(before: Kind | None, now: Kind | None) -> Kind | None:
     return Kind.REAL if {before, now} == {Kind.INTEGER, Kind.REAL} else Kind.TEXT
 
 
-def as_text(value: Any) -> str | None:
+def text_to_store(value: Any) -> str | None:
     return value if value is None or isinstance(value, str) else _as_json(value)
 
 
 def stored(values: Sequence[Any], kind: Kind | None) -> Sequence[Any]:
     if kind not in (Kind.TEXT, Kind.JSON):
         return values
-    texts = [value if type(value) is str else as_text(value) for value in values]
+    texts = [value if type(value) is str else text_to_store(value) for value in values]
     try:
         "".join(filter(None, texts)).encode()
     except UnicodeEncodeError:
@@ -93,7 +93,7 @@ def converted(value: Any, kind: Kind) -> Any:
         with suppress(RecursionError):
             value = load_json(value) if isinstance(value, str) else value
         return _fitting(value, isinstance(value, dict | list))
-    if not (text := str(as_text(value)).strip()):
+    if not (text := str(text_to_store(value)).strip()):
         return None
     if kind is Kind.TIMESTAMP:
         return _fitting(text, is_time(text))

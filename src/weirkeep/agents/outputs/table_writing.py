@@ -7,7 +7,7 @@ from datetime import datetime
 from itertools import repeat
 from typing import Any, NamedTuple
 
-from weirkeep.agents.outputs.column_types import Kind, as_text
+from weirkeep.agents.outputs.column_types import Kind, text_to_store
 from weirkeep.agents.outputs.table_layout import PROVENANCE, Column, Layout, label_of, lay_out
 from weirkeep.agents.outputs.table_options import OWN_TABLES, TableOptions, name_prefix
 from weirkeep.agents.outputs.workspace_file import TABLES, WRITES, Database, quoted, saved_tables, table_named
@@ -114,7 +114,7 @@ def _reshape(database: Database, name: str, before: Sequence[Column], columns: S
             database.execute(f"ALTER TABLE {quoted(name)} ADD COLUMN {quoted(column.name)} {column.kind or Kind.TEXT}")
         return
     # SQLite cannot change a column's type, and its own text for a number drops digits.
-    database.create_function("number_text", 1, as_text, deterministic=True)
+    database.create_function("number_text", 1, text_to_store, deterministic=True)
     draft = f"{OWN_TABLES}_draft"
     _create(database, draft, columns)
     names = ", ".join([*(quoted(old.name) for old in before), *PROVENANCE])

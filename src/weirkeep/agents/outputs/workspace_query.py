@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from weirkeep.agents.outputs.column_types import Kind, as_text
+from weirkeep.agents.outputs.column_types import Kind, text_to_store
 from weirkeep.agents.outputs.workspace_file import Database, SavedTable, quoted, reading, saved_tables
 from weirkeep.core import limits
 from weirkeep.core.errors import InvalidInputError, NotFoundError, WeirkeepError, did_you_mean
@@ -87,7 +87,7 @@ def _confine(database: Database, seconds: float) -> None:
 
 def _bindable(parameters: Parameters) -> Any:
     def plain(value: Any) -> Any:
-        return as_text(value) if isinstance(value, list | dict) else value
+        return text_to_store(value) if isinstance(value, list | dict) else value
 
     if isinstance(parameters, Mapping):
         return {name: plain(value) for name, value in parameters.items()}

@@ -36,17 +36,17 @@ class Column:
         for reading in (self.numbers, lambda: self.times(zone)):
             try:
                 return reading()
-            except UnsettledError:
+            except AmbiguousColumnError:
                 raise
             except InvalidInputError:
                 continue
-        return [None if value is None else as_text(value).casefold() for value in self.values]
+        return [None if value is None else comparable_text(value).casefold() for value in self.values]
 
     def keys(self) -> list[Hashable]:
         """Equal for 7, 7.0 and "7". The text "007" is a code, and differs from them."""
         if set(map(type, self.values)) <= {str, type(None)}:
             return list(self.values)
-        return [None if value is None else as_text(value) for value in self.values]
+        return [None if value is None else comparable_text(value) for value in self.values]
 
     def _read(self, kind: Literal["number", "datetime"], read: Callable[[Any], Any]) -> list[Any]:
         found = [None if value is None else read(value) for value in self.values]
@@ -75,13 +75,13 @@ class Column:
             for at in places:
                 yield at, reader.standard(self.values[at])
         except written.UnsettledError as error:
-            raise UnsettledError(f"A value of '{self.name}' {error.args[0]}.", error.args[1]) from None
+            raise AmbiguousColumnError(f"A value of '{self.name}' {error.args[0]}.", error.args[1]) from None
 
     def _value_at(self, at: int) -> str:
-        return f"'{self.name}' of record {at + 1:,} is '{one_line(as_text(self.values[at]), 60)}'"
+        return f"'{self.name}' of record {at + 1:,} is '{one_line(comparable_text(self.values[at]), 60)}'"
 
 
-class UnsettledError(InvalidInputError):
+class AmbiguousColumnError(InvalidInputError):
     """The values are numbers or dates, but nothing tells how they are written."""
 
 
@@ -118,7 +118,7 @@ def _paths(record: Record, depth: int = 3) -> Iterator[str]:
             yield from (f"{name}.{path}" for path in _paths(value, depth - 1))
 
 
-def as_text(value: Any) -> str:
+def comparable_text(value: Any) -> str:
     if type(value) is str:
         return value
     if type(value) is int or (type(value) is float and value.is_integer()):

@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Sequence
 from datetime import tzinfo
 from typing import Any
 
-from weirkeep.agents.transforms.columns import Column, as_text, column_of, field_names
+from weirkeep.agents.transforms.columns import Column, column_of, comparable_text, field_names
 from weirkeep.agents.transforms.operations import Aggregate, Group, Join
 from weirkeep.agents.values import Record
 from weirkeep.core import limits
@@ -46,7 +46,7 @@ _OF_NUMBERS: dict[str, Callable[[list[Any]], Any]] = {
 }
 _OF_VALUES: dict[str, Callable[[list[Any]], Any]] = {
     "count": len,
-    "count_distinct": lambda values: len(set(map(as_text, values))),
+    "count_distinct": lambda values: len(set(map(comparable_text, values))),
     "first": lambda values: values[0] if values else None,
     "last": lambda values: values[-1] if values else None,
     "list": list,

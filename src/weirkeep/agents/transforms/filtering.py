@@ -6,7 +6,7 @@ from datetime import date, tzinfo
 from typing import Any
 
 from weirkeep.agents.scalars import DATE_LENGTH, as_number, as_utc
-from weirkeep.agents.transforms.columns import Column, as_text
+from weirkeep.agents.transforms.columns import Column, comparable_text
 from weirkeep.agents.transforms.operations import Filter
 from weirkeep.core.errors import InvalidInputError
 
@@ -36,7 +36,7 @@ def _passing(column: Column, name: str, test: Filter, zone: tzinfo) -> list[bool
     if target is None:
         raise InvalidInputError(f"The test {test.operator} has null for its value.", "Give a value, or use is_null.")
     if name in _SEARCHES:
-        return _searched(column, name, as_text(target), test.ignore_case is not False)
+        return _searched(column, name, comparable_text(target), test.ignore_case is not False)
     if name in _ORDERS:
         return _ordered(column, _ORDERS[name], target, zone)
     if not isinstance(target, list) or len(target) != 2:
@@ -59,12 +59,12 @@ def _choices(target: Any) -> list[Any]:
 
 def _membership(targets: list[Any], ignore_case: bool, zone: tzinfo) -> Callable[[Any], bool]:
     fold: Callable[[str], str] = str.casefold if ignore_case else str
-    texts = {fold(as_text(each)) for each in targets if each is not None}
+    texts = {fold(comparable_text(each)) for each in targets if each is not None}
     words = {text.lower() for text in texts}
     numbers = {as_number(each) for each in targets} - {None}
     # Two texts are compared as text, so that the codes 007 and 7 stay apart.
     bare_numbers = {each for each in targets if type(each) in (int, float)}
-    flags = {as_text(each) for each in targets if type(each) is bool}
+    flags = {comparable_text(each) for each in targets if type(each) is bool}
     moments = {each: at for each in targets if (at := as_utc(each, zone))}
     days = {each for each in moments if len(each) == DATE_LENGTH}
     instants = set(moments.values())
@@ -75,7 +75,7 @@ def _membership(targets: list[Any], ignore_case: bool, zone: tzinfo) -> Callable
         if type(value) in (int, float):
             return value in numbers
         if type(value) is not str:
-            return as_text(value) in words if type(value) is bool else value in targets
+            return comparable_text(value) in words if type(value) is bool else value in targets
         if fold(value) in texts or value.lower() in flags or (bare_numbers and as_number(value) in bare_numbers):
             return True
         at = as_utc(value, zone) if moments else None
@@ -90,9 +90,9 @@ def _searched(column: Column, name: str, target: str, ignore_case: bool) -> list
 
     def is_found(value: Any) -> bool:
         if isinstance(value, list):
-            texts = [fold(as_text(item)) for item in value]
+            texts = [fold(comparable_text(item)) for item in value]
             return wanted in texts if name == "contains" else any(search(text, wanted) for text in texts)
-        return value is not None and search(fold(as_text(value)), wanted)
+        return value is not None and search(fold(comparable_text(value)), wanted)
 
     return list(map(is_found, column.values))
 
@@ -108,8 +108,8 @@ def _ordered(column: Column, holds: Callable[[Any, Any], bool], target: Any, zon
             bound, values = date.fromisoformat(target), [at and at.astimezone(zone).date() for at in values]
     else:
         _refuse_unlike(column, target, zone)
-        bound = as_text(target).casefold()
-        values = [None if value is None else as_text(value).casefold() for value in column.values]
+        bound = comparable_text(target).casefold()
+        values = [None if value is None else comparable_text(value).casefold() for value in column.values]
     return [value is not None and holds(value, bound) for value in values]
 
 
@@ -117,5 +117,5 @@ def _refuse_unlike(column: Column, target: Any, zone: tzinfo) -> None:
     sample = next((value for value in column.values if value is not None), None)
     if type(sample) in (int, float) or as_utc(sample, zone):
         kind, example = ("dates", "2024-01-31") if isinstance(sample, str) else ("numbers", "1200.5")
-        cause = f"'{column.name}' holds {kind}, which cannot be compared with '{as_text(target)[:60]}'."
+        cause = f"'{column.name}' holds {kind}, which cannot be compared with '{comparable_text(target)[:60]}'."
         raise InvalidInputError(cause, f"Write the value like {example}.")

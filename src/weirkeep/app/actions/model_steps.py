@@ -14,7 +14,7 @@ from weirkeep.agents.thinking.attachments import Attacher
 from weirkeep.agents.thinking.research import research
 from weirkeep.agents.thinking.shapes import output_of, task_for, with_report
 from weirkeep.app.actions.context import StepContext
-from weirkeep.app.actions.reaching import reachable
+from weirkeep.app.actions.reaching import readable_path
 from weirkeep.app.actions.thinking import Analyse, Research, Synthesise
 from weirkeep.core.errors import InvalidInputError
 from weirkeep.core.records import Json
@@ -60,7 +60,7 @@ def analyse(step: StepContext, asked: Analyse) -> Json:
     with thinker_for(step, "llm_analyze") as thinker:
         # Just too heavy for one image more than the limit to fit.
         weight = settings.max_input_characters // (settings.max_images + 1) + 1
-        attacher = Attacher(partial(reachable, step), weight, step.checkpoint)
+        attacher = Attacher(partial(readable_path, step), weight, step.checkpoint)
         data = attacher.attached(asked.given()) if asked.read_files else asked.given()
         if attacher.unread:
             reasons = listed([one_line(cause).rstrip(".") for cause in attacher.unread.values()])

@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 from weirkeep.agents.detectors.folders import Change, Folder, Known, Stamp, compare, endings
 from weirkeep.app.actions.context import StepContext
 from weirkeep.app.actions.detecting import FolderWatch, FoundFile
-from weirkeep.app.actions.reaching import reachable
+from weirkeep.app.actions.reaching import readable_path
 from weirkeep.core.errors import ForbiddenError
 from weirkeep.core.hashing import hash_of_text
 from weirkeep.core.wording import listed, one_line
@@ -39,15 +39,15 @@ def peek_at_folder(step: StepContext, asked: FolderWatch, *, deletions_count: bo
 def _folder(step: StepContext, asked: FolderWatch) -> Folder:
     def may_read(path: Path) -> bool:
         try:
-            return bool(reachable(step, str(path)))
+            return bool(readable_path(step, str(path)))
         except ForbiddenError:
             return False
 
-    return Folder(reachable(step, asked.folder_id), endings(asked.file_types), asked.recursive, may_read)
+    return Folder(readable_path(step, asked.folder_id), endings(asked.file_types), asked.recursive, may_read)
 
 
 def _home(step: StepContext, asked: FolderWatch) -> str:
-    return shown_path(step.project.root.resolve(), reachable(step, asked.folder_id))
+    return shown_path(step.project.root.resolve(), readable_path(step, asked.folder_id))
 
 
 def _known(step: StepContext, asked: FolderWatch) -> Known:

@@ -9,7 +9,7 @@ from weirkeep.core.actors import Access, require
 from weirkeep.core.errors import ForbiddenError
 
 
-def reachable(step: StepContext, path: str) -> Path:
+def readable_path(step: StepContext, path: str) -> Path:
     """Anything but Weirkeep's own state for an administrator, and the shared folders for an editor."""
     require(step.actor, Access.EDITOR, "read files")
     if step.agent and not any(is_granted(step.agent.profile, tool) for tool in PACKS["files"].tools):

@@ -10,7 +10,7 @@ from pathlib import Path
 from weirkeep.agents.outputs.names import free_name
 from weirkeep.agents.values import Record, records_in
 from weirkeep.app.actions.context import StepContext
-from weirkeep.app.actions.reaching import reachable
+from weirkeep.app.actions.reaching import readable_path
 from weirkeep.app.actions.saving import Moves, MovesAsked
 from weirkeep.app.outputs.shelves import digest_of
 from weirkeep.core.errors import ConflictError, ForbiddenError, InvalidInputError, did_you_mean
@@ -28,9 +28,9 @@ class _LeftError(Exception):
 
 
 def move_files(step: StepContext, asked: MovesAsked) -> Moves:
-    folders = {value.strip().casefold(): reachable(step, folder) for value, folder in asked.routing_rules.items()}
-    otherwise = reachable(step, asked.default_folder) if asked.default_folder else None
-    allowed = [reachable(step, folder) for folder in asked.from_folders]
+    folders = {value.strip().casefold(): readable_path(step, folder) for value, folder in asked.routing_rules.items()}
+    otherwise = readable_path(step, asked.default_folder) if asked.default_folder else None
+    allowed = [readable_path(step, folder) for folder in asked.from_folders]
     field, detected = _routing_field(asked, folders), _detected(step)
     with step.project.store.read() as transaction:
         earlier = {row.source: row for row in transaction.execute(file_moves.select().filter_by(key=step.key))}
@@ -45,7 +45,7 @@ def move_files(step: StepContext, asked: MovesAsked) -> Moves:
                 plan[file_id] = source, Path(row.target), row.stamp
                 continue
             folder = folders.get(str(record.get(field)).strip().casefold(), otherwise)
-            plan[file_id] = source, (target := _target(source, folder, claimed)), _stamp(source)
+            plan[file_id] = source, (target := _target(source, folder, claimed)), _content_stamp(source)
             claimed.add(target)
         except _LeftError as reason:
             left.append({"file_id": file_id, "reason": str(reason)})
@@ -79,8 +79,8 @@ def _detected(step: StepContext) -> set[str]:
 def _source(step: StepContext, file_id: str, is_detected: bool, allowed: Sequence[Path]) -> Path:
     """The entry itself, and not what it may link to."""
     try:
-        source = reachable(step, str(Path(file_id).parent)) / Path(file_id).name
-        if not is_detected and not any(map(reachable(step, file_id).is_relative_to, allowed)):
+        source = readable_path(step, str(Path(file_id).parent)) / Path(file_id).name
+        if not is_detected and not any(map(readable_path(step, file_id).is_relative_to, allowed)):
             raise _LeftError("no detector gave it, and it is in none of from_folders")
         if os.path.islink(source):  # noqa: PTH114
             raise _LeftError("it is a link")
@@ -90,14 +90,14 @@ def _source(step: StepContext, file_id: str, is_detected: bool, allowed: Sequenc
 
 
 def _target(source: Path, folder: Path | None, claimed: set[Path]) -> Path:
-    if not _stamp(source):
+    if not _content_stamp(source):
         raise _LeftError("it is not there")
     if folder is None or folder == source.parent:
         raise _LeftError("no rule fits it" if folder is None else "it is there already")
     return folder / free_name(source.name, lambda name: folder / name in claimed or os.path.lexists(folder / name))
 
 
-def _stamp(path: Path) -> str:
+def _content_stamp(path: Path) -> str:
     """Empty for what is no file. Without the time of the last change, which a new link moves."""
     try:
         status = path.stat()
@@ -108,7 +108,7 @@ def _stamp(path: Path) -> str:
 
 def _was_taken(source: Path, target: Path, stamp: str) -> bool:
     """Whether an earlier plan no longer holds: another file has its target, or its file changed before it moved."""
-    if _stamp(source) != stamp:
+    if _content_stamp(source) != stamp:
         return not os.path.lexists(target)
     return os.path.lexists(target) and not (target.is_file() and filecmp.cmp(source, target, shallow=False))
 
@@ -121,7 +121,7 @@ def _carry_out(step: StepContext, plan: Mapping[str, tuple[Path, Path, str]]) ->
     for name, (source, target, stamp) in plan.items():
         step.checkpoint()
         try:
-            if _stamp(source) == stamp:
+            if _content_stamp(source) == stamp:
                 _move(source, target, digest_of(step.key))
         except OSError as error:
             cause = f"Could not move {one_line(name, 80)} to {target.parent}: {error.strerror}."

@@ -77,7 +77,7 @@ def cancel(project: Project, actor: Actor, given: str) -> Execution:
             change_execution(transaction, top, status=Status.CANCELLED.value)
         elif top.is_over:
             raise ConflictError(f"{top.id} has ended already, as {top.status}.", "There is nothing to cancel.")
-        family = _with_called(transaction, top)
+        family = _with_unfinished_calls(transaction, top)
         for each in family:
             change_execution(transaction, each, cancel_asked=True)
         project.audit(transaction, actor, "execution.cancelling", top.ref, f"Asked to cancel {top.label}.")
@@ -125,6 +125,6 @@ def reopen(transaction: Transaction, execution: Execution) -> Execution:
     return change_execution(transaction, execution, **cleared)
 
 
-def _with_called(transaction: Transaction, execution: Execution) -> list[Execution]:
+def _with_unfinished_calls(transaction: Transaction, execution: Execution) -> list[Execution]:
     below = unfinished_executions(transaction, parent_id=execution.number)
-    return [execution, *(each for called in below for each in _with_called(transaction, called))]
+    return [execution, *(each for called in below for each in _with_unfinished_calls(transaction, called))]

@@ -45,11 +45,11 @@ def draft_entries(
         name: KeyedTable(table) for name, table in sorted(source.catalog.items()) if table.columns and not table.problem
     }
     new = [name for name in tables if name not in existing.tables]
-    names, shared = _Names(existing.names), Counter(slug(name.table) for name in tables)
+    names, shared = _Names(existing.names), Counter(entry_name(name.table) for name in tables)
     entry_names = dict(existing.tables)
     for name in new:
         longer = f"{name.schema}_{name.table}", f"{source.name}_{name.schema}_{name.table}"
-        entry_names[name] = names.take(*((name.table,) if shared[slug(name.table)] == 1 else ()), *longer)
+        entry_names[name] = names.take(*((name.table,) if shared[entry_name(name.table)] == 1 else ()), *longer)
     finder = JoinFinder(tables, origins)
     joins = {name: [join for join in finder.joins_of(tables[name]) if entry_names[join.target]] for name in new}
     counted = {table.noun for table in tables.values()}
@@ -57,7 +57,7 @@ def draft_entries(
         name: [] if name in unmeasured else _aggregates(tables[name], joins[name], counted, source.dialect)
         for name in new
     }
-    uses = Counter(slug(each.name) for found in aggregates.values() for each in found)
+    uses = Counter(entry_name(each.name) for found in aggregates.values() for each in found)
     # A measure called `total` would take over that word in every question.
     contested = {"total", *(name for name, number in uses.items() if number > 1)}
     drafter = _Drafter(source, origins, entry_names, names, contested)
@@ -78,7 +78,7 @@ def _aggregates(table: KeyedTable, joins: list[FoundJoin], counted: Collection[W
     ]
 
 
-def slug(text: str) -> str:
+def entry_name(text: str) -> str:
     """Has no double underscore, which parts an entity from a dimension in a group-by."""
     words = "_".join(re.findall(r"[^\W_]+", text.lower()))[:_LONGEST_NAME].rstrip("_")
     return words if words[:1].isalpha() else f"t_{words}".rstrip("_")
@@ -89,7 +89,7 @@ class _Names:
         self._taken = {"metric_time", *(name.casefold() for name in taken)}
 
     def take(self, *wishes: str) -> str:
-        choices = chain(map(slug, wishes), numbered(slug(wishes[0])))
+        choices = chain(map(entry_name, wishes), numbered(entry_name(wishes[0])))
         name = next(name for name in choices if name.casefold() not in self._taken)
         self._taken.add(name.casefold())
         return name
@@ -124,7 +124,7 @@ class _Drafter:
 
     def _name(self, table: str, aggregate: Aggregate) -> str:
         longer = f"{table}_{'count' if aggregate.sql == 'count(*)' else aggregate.name}"
-        return self.names.take(*([] if slug(aggregate.name) in self.contested else [aggregate.name]), longer)
+        return self.names.take(*([] if entry_name(aggregate.name) in self.contested else [aggregate.name]), longer)
 
     def _joins(self, own: TableName, joins: list[FoundJoin]) -> tuple[JoinEntry, ...]:
         reached, roles = Counter([own, *(join.target for join in joins)]), _Names(self.entry_names.values())

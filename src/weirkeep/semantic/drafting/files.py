@@ -6,7 +6,7 @@ from itertools import groupby
 from pathlib import Path
 
 from weirkeep.core.names import numbered
-from weirkeep.semantic.drafting.entries import Drafted, slug
+from weirkeep.semantic.drafting.entries import Drafted, entry_name
 from weirkeep.semantic.entries.file import EntryFile
 
 _MOST_TABLES = 100
@@ -17,7 +17,7 @@ _MOST_BYTES = 250_000
 def drafted_files(folder: Path, connection: str, drafts: Sequence[Drafted]) -> Iterator[tuple[Path, EntryFile]]:
     """Each path is free when it is given, so write the file before taking the next."""
     for schema, of_schema in groupby(drafts, key=lambda each: each.name.schema):
-        stem = slug(f"{connection} {schema}")[:60]
+        stem = entry_name(f"{connection} {schema}")[:60]
         for part in _parts(list(of_schema)):
             paths = (folder / f"{name}.yaml" for name in numbered(stem))
             tables = tuple(_trimmed(each).table for each in part)
