@@ -21,7 +21,7 @@ from pydantic import (
 
 from weirkeep.connectors.definition.endpoint import Endpoint, Parameter
 from weirkeep.connectors.definition.values import ValueType
-from weirkeep.connectors.requests import as_text
+from weirkeep.connectors.requests import text_or_json
 from weirkeep.core.errors import InvalidInputError, did_you_mean
 from weirkeep.core.validators import without_nulls
 from weirkeep.core.wording import listed
@@ -59,7 +59,7 @@ _TYPES: dict[ValueType, Any] = {
     "string": Annotated[
         str,
         StringConstraints(min_length=0),
-        BeforeValidator(lambda given: as_text(given) if isinstance(given, int | float) else given),
+        BeforeValidator(lambda given: text_or_json(given) if isinstance(given, int | float) else given),
     ],
     "integer": Annotated[int, BeforeValidator(_no_flag)],
     "number": Annotated[int | Annotated[float, Field(allow_inf_nan=False)], BeforeValidator(_no_flag)],
@@ -135,8 +135,8 @@ def _reason(message: str) -> str:
 
 def _annotation(parameter: Parameter) -> Any:
     def within_bounds(value: Any) -> Any:
-        if parameter.enum and value not in parameter.enum and str(value) not in map(as_text, parameter.enum):
-            raise ValueError(f"it should be one of {listed(list(map(as_text, parameter.enum)), 20)}")
+        if parameter.enum and value not in parameter.enum and str(value) not in map(text_or_json, parameter.enum):
+            raise ValueError(f"it should be one of {listed(list(map(text_or_json, parameter.enum)), 20)}")
         if isinstance(value, int | float) and parameter.minimum is not None and value < parameter.minimum:
             raise ValueError(f"it should be at least {parameter.minimum:.15g}")
         if isinstance(value, int | float) and parameter.maximum is not None and value > parameter.maximum:
@@ -144,7 +144,7 @@ def _annotation(parameter: Parameter) -> Any:
         return value
 
     kind = parameter.items if parameter.type == "array" else parameter.type
-    choices = [as_text(each) if kind == "string" else each for each in parameter.enum]
+    choices = [text_or_json(each) if kind == "string" else each for each in parameter.enum]
     bounds = {"enum": choices or None, "minimum": parameter.minimum, "maximum": parameter.maximum}
     schema: dict[str, Any] = {key: value for key, value in bounds.items() if value is not None}
     plain = _TYPES[kind]

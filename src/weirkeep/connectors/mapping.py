@@ -13,7 +13,7 @@ from weirkeep.connectors.definition.values import ValueType
 from weirkeep.connectors.errors import CallError, Fault
 from weirkeep.connectors.kinds.base import Record
 from weirkeep.connectors.paths import ABSENT, column
-from weirkeep.connectors.requests import as_text
+from weirkeep.connectors.requests import text_or_json
 from weirkeep.connectors.written import WRITTEN_TYPES, UnsettledError, WrittenColumn
 from weirkeep.core.wording import listed
 
@@ -84,7 +84,7 @@ class Mapper:
                 usual = (f"is not of the type {kind}", "Change its type in output_schema.")
                 why, fix = error.args if isinstance(error, UnsettledError) else usual
                 cause = f"The field {name} of record {position:,} {why}."
-                raise CallError(Fault.WRONG_SHAPE, cause, fix, said=as_text(given)) from None
+                raise CallError(Fault.WRONG_SHAPE, cause, fix, said=text_or_json(given)) from None
         return typed
 
 
@@ -125,7 +125,7 @@ def _refuse(value: Any) -> Any:
 
 # For each type, the Python types that already are it, and what converts the rest.
 _CONVERSIONS: dict[ValueType, tuple[tuple[type, ...], Callable[[Any], Any]]] = {
-    "string": ((str,), as_text),
+    "string": ((str,), text_or_json),
     "integer": ((int,), _integer),
     "number": ((int, float), _number),
     "boolean": ((bool,), lambda value: _FLAGS[str(value).strip().lower()]),

@@ -23,13 +23,13 @@ def placed(connector: Connector, endpoint: Endpoint, arguments: Mapping[str, Any
         if parameter.name in arguments:
             place, value = connector.place_of(endpoint, parameter), arguments[parameter.name]
             if isinstance(value, list) and (parameter.separator or place in ("path", "header")):
-                value = (parameter.separator or ",").join(map(as_text, value))
+                value = (parameter.separator or ",").join(map(text_or_json, value))
             values[place][parameter.name if place == "path" else parameter.sent_name] = value
     return values
 
 
 def build_request(connector: Connector, endpoint: Endpoint, values: Placed) -> Request:
-    headers = {**endpoint.headers, **{name: as_text(value) for name, value in values["header"].items()}}
+    headers = {**endpoint.headers, **{name: text_or_json(value) for name, value in values["header"].items()}}
     url, query = url_of(connector, endpoint, values["path"]), tuple(pairs(values["query"]))
     if values["form"]:
         form = urlencode(list(pairs(values["form"]))).encode()
@@ -66,14 +66,14 @@ def file_path(endpoint: Endpoint, in_path: Mapping[str, Any]) -> str:
 
 
 def path_segment(name: str, value: Any) -> str:
-    if (text := as_text(value)) in ("", ".", ".."):
+    if (text := text_or_json(value)) in ("", ".", ".."):
         raise InvalidInputError(f"The parameter {name} cannot be '{text}', as it is part of a path.", "Give a name.")
     return text
 
 
 def pairs(values: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
     for name, value in values.items():
-        yield from ((name, as_text(item)) for item in (value if isinstance(value, list) else [value]))
+        yield from ((name, text_or_json(item)) for item in (value if isinstance(value, list) else [value]))
 
 
 def nested(values: Mapping[str, Any], fixed: Mapping[str, Any] | None = None) -> dict[str, Any]:
@@ -88,5 +88,5 @@ def nested(values: Mapping[str, Any], fixed: Mapping[str, Any] | None = None) ->
     return body
 
 
-def as_text(value: Any) -> str:
+def text_or_json(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

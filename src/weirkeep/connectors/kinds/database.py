@@ -8,7 +8,7 @@ from sqlglot import exp
 from weirkeep.connectors.definition.endpoint import Endpoint
 from weirkeep.connectors.errors import CallError, Fault
 from weirkeep.connectors.kinds.base import Call, Page
-from weirkeep.connectors.requests import as_text
+from weirkeep.connectors.requests import text_or_json
 from weirkeep.core import limits
 from weirkeep.core.errors import InvalidInputError, did_you_mean
 from weirkeep.warehouse.errors import QueryError
@@ -59,7 +59,7 @@ def _literal(value: Any) -> exp.Expr:
         return exp.Null() if value is None else exp.Boolean(this=value)
     if isinstance(value, int | float):
         return exp.Paren(this=exp.Literal.number(value)) if value < 0 else exp.Literal.number(value)
-    if "\0" in (text := as_text(value)):
+    if "\0" in (text := text_or_json(value)):
         raise CallError(Fault.REQUEST_REFUSED, "A parameter holds a NUL character.", "Remove it.")
     return exp.Literal.string(text)
 

@@ -5,7 +5,7 @@ from collections.abc import Generator
 from pathlib import Path, PurePosixPath
 
 from weirkeep.connectors.kinds.base import Call
-from weirkeep.connectors.requests import as_text, file_path
+from weirkeep.connectors.requests import file_path, text_or_json
 from weirkeep.core.errors import InvalidInputError, NotFoundError
 from weirkeep.files.folders import files_matching
 from weirkeep.files.source import Source, open_file
@@ -27,7 +27,7 @@ def local_sources(call: Call, encoding: str | None) -> Generator[Source, None, N
 
 def _names(call: Call) -> list[str]:
     """As the definition spells them. Each is still to be checked by the call's surroundings."""
-    values = {name: as_text(value).translate(_MASKED) for name, value in call.values()["path"].items()}
+    values = {name: text_or_json(value).translate(_MASKED) for name, value in call.values()["path"].items()}
     parts = PurePosixPath(file_path(call.endpoint, values)).parts
     first = next((at for at, part in enumerate(parts) if is_pattern(part)), len(parts))
     start = str(Path(*parts[:first])).translate(_UNMASKED)
