@@ -14,7 +14,7 @@ from weirkeep.app.links import Links
 from weirkeep.app.response.pipeline import respond
 from weirkeep.core.actors import DAGSTER
 from weirkeep.core.refs import ALL_CONNECTORS
-from weirkeep.runtime.incidents.incident import load_incidents
+from weirkeep.runtime.incidents.stored import load_incidents
 from weirkeep.runtime.proposals import UNDER_WAY, load_proposals
 from weirkeep.runtime.roles import ASSESSMENT, CORRELATION, DIAGNOSIS, HEALTH
 

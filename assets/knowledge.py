@@ -12,7 +12,7 @@ from weirkeep.app.response.pipeline import respond
 from weirkeep.core.actors import DAGSTER
 from weirkeep.core.errors import UnavailableError
 from weirkeep.core.refs import KNOWLEDGE_GRAPH
-from weirkeep.runtime.incidents.incident import load_incidents
+from weirkeep.runtime.incidents.stored import load_incidents
 from weirkeep.runtime.roles import ASSESSMENT, DIAGNOSIS
 
 

@@ -12,7 +12,8 @@ from weirkeep.app.response import correlation, proposing, reasoning
 from weirkeep.app.response.scopes import Where
 from weirkeep.core.actors import DAGSTER
 from weirkeep.runtime.assessments import latest_assessments
-from weirkeep.runtime.incidents.incident import Incident, load_incidents
+from weirkeep.runtime.incidents.incident import Incident
+from weirkeep.runtime.incidents.stored import load_incidents
 from weirkeep.runtime.proposals import UNDER_WAY, Stage, load_proposals
 from weirkeep.runtime.roles import ASSESSMENT, CORRELATION, DIAGNOSIS, HEALTH, Role
 

@@ -11,7 +11,7 @@ from weirkeep.app.project import Project
 from weirkeep.app.response.correlation import correlate
 from weirkeep.app.response.pipeline import update_incidents
 from weirkeep.core.actors import COMMAND_LINE
-from weirkeep.runtime.incidents.incident import load_incidents
+from weirkeep.runtime.incidents.stored import load_incidents
 
 FINDINGS = 2000
 # For each table, the one that it is built from; None for a source.

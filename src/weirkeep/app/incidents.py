@@ -18,7 +18,8 @@ from weirkeep.core.wording import duration
 from weirkeep.monitoring.monitor import watermarks
 from weirkeep.runtime.assessments import Assessment, latest_assessments
 from weirkeep.runtime.audit import Entry, read_log, record
-from weirkeep.runtime.incidents.incident import Incident, change_incident, get_incident, load_incidents
+from weirkeep.runtime.incidents.incident import Incident
+from weirkeep.runtime.incidents.stored import change_incident, get_incident, load_incidents
 from weirkeep.runtime.proposals import Proposal, Stage, load_proposals
 from weirkeep.runtime.signals import POSTED, store_signals
 

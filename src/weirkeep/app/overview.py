@@ -10,7 +10,7 @@ from weirkeep.app.project import Project
 from weirkeep.core.actors import Access, Actor, require
 from weirkeep.discovery.proposals import count_deltas, count_unwatched
 from weirkeep.runtime.audit import latest_position
-from weirkeep.runtime.incidents.incident import count_open
+from weirkeep.runtime.incidents.stored import count_open
 from weirkeep.runtime.proposals import count_waiting
 
 

@@ -92,7 +92,7 @@ def show_findings(findings: Sequence[Finding], *, show_all: bool = False, as_jso
 
 def _show_incidents(project: "Project", name: str | None) -> None:
     from weirkeep.cli.incident_report import print_incidents
-    from weirkeep.runtime.incidents.incident import load_incidents
+    from weirkeep.runtime.incidents.stored import load_incidents
 
     with project.store.read() as transaction:
         found = [incident for incident in load_incidents(transaction) if name in (None, incident.scope.path[0])]

@@ -19,7 +19,7 @@ from weirkeep.core.actors import Access, Actor, require
 from weirkeep.core.records import Finding, Severity, Status
 from weirkeep.core.refs import ALL_CONNECTORS
 from weirkeep.core.wording import listed
-from weirkeep.runtime.incidents.incident import load_incidents
+from weirkeep.runtime.incidents.stored import load_incidents
 from weirkeep.runtime.proposals import Stage, load_proposals
 
 Standing = Literal["failing", "degraded", "unknown", "healthy"]

@@ -20,7 +20,8 @@ from weirkeep.core.actors import DAGSTER, Access, Actor, require
 from weirkeep.core.errors import InvalidInputError, WeirkeepError
 from weirkeep.core.records import Severity
 from weirkeep.core.refs import RefKind
-from weirkeep.runtime.incidents.incident import Incident, get_incident, load_incidents
+from weirkeep.runtime.incidents.incident import Incident
+from weirkeep.runtime.incidents.stored import get_incident, load_incidents
 from weirkeep.store.database import Transaction, upsert
 from weirkeep.store.interruptions import outlast, raise_interruption
 from weirkeep.store.tables.executions import polls

@@ -19,13 +19,8 @@ from weirkeep.core.refs import RefKind
 from weirkeep.core.wording import counted, duration, listed
 from weirkeep.monitoring.response.problems import faults_at_root
 from weirkeep.runtime.alerts.outbox import Alert, enqueue
-from weirkeep.runtime.incidents.incident import (
-    Incident,
-    awaiting_recovery_notice,
-    change_incident,
-    get_incident,
-    load_incidents,
-)
+from weirkeep.runtime.incidents.incident import Incident
+from weirkeep.runtime.incidents.stored import awaiting_recovery_notice, change_incident, get_incident, load_incidents
 from weirkeep.runtime.proposals import Stage, load_proposals
 from weirkeep.runtime.roles import DIAGNOSIS, RECOVERY
 from weirkeep.store.database import Transaction

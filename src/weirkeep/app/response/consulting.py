@@ -19,7 +19,8 @@ from weirkeep.monitoring.response.dossier import Dossier
 from weirkeep.runtime.action_tools import ModelLimits, propose_tool
 from weirkeep.runtime.assessments import latest_assessments, save_assessment
 from weirkeep.runtime.audit import Entry, read_log, record
-from weirkeep.runtime.incidents.incident import Incident, change_incident, get_incident, load_incidents, note_reasoned
+from weirkeep.runtime.incidents.incident import Incident
+from weirkeep.runtime.incidents.stored import change_incident, get_incident, load_incidents, note_reasoned
 from weirkeep.runtime.proposals import Proposal, Stage, load_proposals, move
 from weirkeep.runtime.reasoning import Question, Reasoner
 from weirkeep.runtime.roles import ASSESSMENT, CORRELATION, DIAGNOSIS, HEALTH, RECOVERY, Role

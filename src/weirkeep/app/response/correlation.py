@@ -12,14 +12,14 @@ from weirkeep.core.actors import Access, Actor, require
 from weirkeep.core.refs import Ref
 from weirkeep.runtime.audit import Entry, record
 from weirkeep.runtime.incidents.correlation import trace
-from weirkeep.runtime.incidents.incident import (
+from weirkeep.runtime.incidents.lifecycle import Event, Lifecycle
+from weirkeep.runtime.incidents.stored import (
     change_incident,
     correlated_values,
     has_open,
     load_incidents,
     save_correlated,
 )
-from weirkeep.runtime.incidents.lifecycle import Event, Lifecycle
 from weirkeep.runtime.policy import POLICY
 from weirkeep.runtime.roles import CORRELATION
 from weirkeep.store.database import Transaction

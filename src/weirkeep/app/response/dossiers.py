@@ -11,7 +11,8 @@ from weirkeep.core.records import Finding, Signal, Status
 from weirkeep.core.refs import Ref, RefKind
 from weirkeep.monitoring.response.dossier import Dossier
 from weirkeep.runtime.findings import current_problems
-from weirkeep.runtime.incidents.incident import Incident, ended_incidents
+from weirkeep.runtime.incidents.incident import Incident
+from weirkeep.runtime.incidents.stored import ended_incidents
 from weirkeep.runtime.signals import POSTED, load_batch
 from weirkeep.store.database import Transaction
 

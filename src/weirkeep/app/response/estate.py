@@ -16,7 +16,7 @@ from weirkeep.discovery.proposals import unanswered
 from weirkeep.monitoring.monitor import watermarks
 from weirkeep.monitoring.response.assessment import Estate, assess_estate
 from weirkeep.runtime.assessments import Assessment, latest_assessments, save_assessment
-from weirkeep.runtime.incidents.incident import load_incidents
+from weirkeep.runtime.incidents.stored import load_incidents
 from weirkeep.runtime.proposals import Stage, load_proposals
 from weirkeep.runtime.roles import ASSESSMENT
 

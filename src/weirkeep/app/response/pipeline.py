@@ -18,7 +18,7 @@ from weirkeep.catalog.connections import Connection
 from weirkeep.core.actors import Actor
 from weirkeep.core.records import Finding
 from weirkeep.runtime.findings import current_findings
-from weirkeep.runtime.incidents.incident import has_open, load_incidents
+from weirkeep.runtime.incidents.stored import has_open, load_incidents
 from weirkeep.runtime.policy import approving_rule
 from weirkeep.runtime.proposals import Stage, load_proposals
 from weirkeep.runtime.roles import ASSESSMENT, CORRELATION, DIAGNOSIS, HEALTH, RECOVERY

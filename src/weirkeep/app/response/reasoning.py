@@ -10,7 +10,8 @@ from weirkeep.core.actors import Access, Actor, require
 from weirkeep.monitoring.response.dossier import Dossier, basis_of
 from weirkeep.runtime.assessments import save_assessment
 from weirkeep.runtime.audit import Entry, record
-from weirkeep.runtime.incidents.incident import Incident, has_open, load_incidents, note_reasoned
+from weirkeep.runtime.incidents.incident import Incident
+from weirkeep.runtime.incidents.stored import has_open, load_incidents, note_reasoned
 from weirkeep.runtime.roles import ASSESSMENT, DIAGNOSIS, Role
 from weirkeep.store.database import Transaction
 

@@ -16,7 +16,8 @@ from weirkeep.core.records import Finding, Status
 from weirkeep.core.refs import RefKind, TableName
 from weirkeep.core.wording import duration, listed
 from weirkeep.monitoring.monitor import FRESHNESS
-from weirkeep.runtime.incidents.incident import Incident, load_incidents
+from weirkeep.runtime.incidents.incident import Incident
+from weirkeep.runtime.incidents.stored import load_incidents
 from weirkeep.semantic.layer import Layer
 
 Standing = Literal["fresh", "stale", "learning", "unknown", "unwatched"]
