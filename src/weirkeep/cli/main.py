@@ -36,6 +36,7 @@ from weirkeep.cli import (
     teams,
     tools,
     users,
+    watermarks,
     workspace,
 )
 from weirkeep.cli.options import command_group
@@ -67,7 +68,7 @@ app.add_typer(connectors.app, name="connector")
 app.add_typer(executions.app)
 app.add_typer(playbooks.playbook_app, name="playbook")
 app.add_typer(executions.execution_app, name="execution")
-app.add_typer(playbooks.watermark_app, name="watermark")
+app.add_typer(watermarks.watermark_app, name="watermark")
 app.add_typer(agents.app, name="agent")
 app.add_typer(chat.app)
 app.add_typer(teams.app, name="team")

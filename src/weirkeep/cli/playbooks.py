@@ -1,7 +1,6 @@
-"""`playbook list`, `show`, `add`, `check`, `actions` and `schema`, and `watermark list` and `reset`."""
+"""`playbook list`, `show`, `add`, `check`, `actions` and `schema`."""
 
 import json
-from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -15,11 +14,9 @@ from weirkeep.core.wording import counted, duration, listed
 
 if TYPE_CHECKING:
     from weirkeep.app.playbooks.listing import PlaybookReport
-    from weirkeep.app.playbooks.watermarks import WatermarkReport
     from weirkeep.app.project import Project
 
 playbook_app = command_group("List, add and check the playbooks in playbooks/.")
-watermark_app = command_group("Show and reset how far monitors have got.")
 PlaybookId = Annotated[str, typer.Argument(metavar="PLAYBOOK", help="Its id.")]
 _NONE_YET = (
     "There is no playbook yet. Write one in playbooks/, or start from a template with `weirkeep playbook add`.\n"
@@ -149,32 +146,6 @@ def schema(as_json: AsJson = False) -> None:
         say(json.dumps(playbook_schema(project, COMMAND_LINE), indent=None if as_json else 1))
 
 
-@watermark_app.command("list")
-def list_marks(
-    playbook: Annotated[str | None, typer.Argument(metavar="[PLAYBOOK]", help="One; all if left out.")] = None,
-    as_json: AsJson = False,
-) -> None:
-    """Show how far each detector has got."""
-    from weirkeep.app.playbooks.watermarks import show_watermarks
-
-    with open_project() as project:
-        _print_marks(show_watermarks(project, COMMAND_LINE, playbook), as_json=as_json)
-
-
-@watermark_app.command()
-def reset(
-    playbook: PlaybookId,
-    step: Annotated[str | None, typer.Option(metavar="NAME", help="Only this detector's.")] = None,
-    as_json: AsJson = False,
-) -> None:
-    """Forget a playbook's watermarks, so that its next poll takes everything."""
-    from weirkeep.app.playbooks.watermarks import reset_watermarks
-
-    with open_project() as project:
-        _print_marks(reset_watermarks(project, person(), playbook, step), as_json=as_json)
-    say("These are forgotten. The next poll takes everything.", err=as_json)
-
-
 def _checked(project: "Project", given: str) -> "PlaybookReport":
     from weirkeep.app.playbooks.library import open_playbooks, read_file
     from weirkeep.app.playbooks.listing import report_on
@@ -198,14 +169,3 @@ def _print_remarks(playbook: "PlaybookReport") -> None:
     for label, remarks in ((Styled("Error", "red"), playbook.problems), (Styled("Note", "yellow"), playbook.warnings)):
         for each in remarks:
             say(f"{each.file}:{each.line or 1}: ", label, f": {each.message} {each.fix}".rstrip())
-
-
-def _print_marks(marks: Sequence["WatermarkReport"], *, as_json: bool) -> None:
-    if as_json:
-        print_json(marks)
-    elif marks:
-        watched = [", ".join(f"{name}={value}" for name, value in mark.inputs.items()) for mark in marks]
-        rows = [(m.playbook, m.step, m.owner, f"{m.moved_at:%Y-%m-%d %H:%M}", str(m.watermark or "")) for m in marks]
-        print_table(("Playbook", "Step", "Owner", "Polled", "Watermark"), rows, watched)
-    else:
-        say("There is no watermark yet. A monitor's first poll that succeeds sets one.")
