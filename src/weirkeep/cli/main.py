@@ -10,6 +10,7 @@ import typer
 from weirkeep.cli import (
     agents,
     alerts,
+    assessments,
     chat,
     connections,
     connectors,
@@ -50,7 +51,7 @@ app = command_group(
     "Weirkeep watches a data warehouse.\n\n"
     "Start with `weirkeep demo`, or with `weirkeep connect NAME URL`, `weirkeep enroll NAME --all` and `weirkeep up`."
 )
-for commands in (connections, discovery, tables, scans, incidents, inbox, learning, tools, platform):
+for commands in (connections, discovery, tables, scans, incidents, inbox, assessments, learning, tools, platform):
     app.add_typer(commands.app)
 app.add_typer(doctor.app)
 app.add_typer(own_dagster.app, name="dagster")
