@@ -7,27 +7,22 @@ from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
+from weirkeep.cli.execution_report import BAD_ENDINGS, print_execution, styled_status
 from weirkeep.cli.options import AsJson, command_group, named_values, open_project, person
 from weirkeep.cli.output import DATA_PROBLEM, FINE, Styled, heading, print_json, print_table, say
 from weirkeep.cli.playbooks import PlaybookId
-from weirkeep.cli.records import print_records
 from weirkeep.core.actors import COMMAND_LINE
 from weirkeep.core.errors import InvalidInputError
 from weirkeep.core.paging import Window
-from weirkeep.core.wording import clipped, counted
 
 if TYPE_CHECKING:
     from weirkeep.agents.executions.records import Execution
     from weirkeep.app.playbooks.engine import OnStep
-    from weirkeep.app.playbooks.reports import ExecutionReport
     from weirkeep.app.project import Project
 
 app = command_group()
 execution_app = command_group("Follow, cancel and retry the executions of playbooks.")
 ExecutionId = Annotated[str, typer.Argument(metavar="ID", help="Such as exec_12.")]
-_BAD_ENDINGS = ("failed", "rejected", "expired", "cancelled")
-_COLOURS = {"succeeded": "green", "waiting": "yellow", "withheld": "yellow", **dict.fromkeys(_BAD_ENDINGS, "red")}
-_ROWS_SHOWN = 10
 
 
 @app.command()
@@ -72,7 +67,7 @@ def list_all(
     elif found:
         starts = [f"{each.started_by}, {'dry run' if each.dry_run else each.context}" for each in found]
         rows = [
-            (each.execution_id, each.playbook, _styled(each.status), f"{each.created_at:%Y-%m-%d %H:%M}", start)
+            (each.execution_id, each.playbook, styled_status(each.status), f"{each.created_at:%Y-%m-%d %H:%M}", start)
             for each, start in zip(found, starts, strict=True)
         ]
         print_table(("Id", "Playbook", "Status", "Started", "By"), rows, [each.message or "" for each in found])
@@ -98,7 +93,7 @@ def show(
     if as_json:
         print_json(detail)
         return
-    say(Styled(detail["name"], "bold"), " ", _styled(detail["status"]), f" {detail['message'] or ''}".rstrip())
+    say(Styled(detail["name"], "bold"), " ", styled_status(detail["status"]), f" {detail['message'] or ''}".rstrip())
     for part in ("input", "output"):
         heading(part.capitalize())
         say(json.dumps(detail[part], indent=2, ensure_ascii=False))
@@ -168,43 +163,4 @@ def _report(project: "Project", execution: "Execution", *, as_json: bool) -> NoR
         print_json(report.model_dump(mode="json", exclude={"outputs"}) | {"outputs": report.outputs})
     else:
         print_execution(report, is_poll=execution.moves_watermarks)
-    raise typer.Exit(DATA_PROBLEM if report.status in _BAD_ENDINGS else FINE)
-
-
-def print_execution(report: "ExecutionReport", *, is_poll: bool = False) -> None:
-    counts = ["" if step.count is None else counted(step.count, "record") for step in report.steps]
-    rows = [(s.name, s.action or "approval", _styled(s.status), n) for s, n in zip(report.steps, counts, strict=True)]
-    print_table(("Step", "Action", "Status", "Gave"), rows, [" ".join(step.notes) for step in report.steps])
-    if report.status == "succeeded":
-        _print_result(report)
-    lead = f"\n{report.execution_id}{', a dry run,' * report.dry_run} of {report.playbook}: "
-    say(lead, _styled("interrupted" if report.interrupted else report.status), f". {report.message or ''}".rstrip())
-    if gate := next((step.proposal_id for step in report.steps if step.status == "waiting"), None):
-        say(f"`weirkeep inbox {gate}` shows it; `weirkeep approve {gate}` or `weirkeep reject {gate}` decides.")
-    elif report.status == "queued":
-        say(f"`weirkeep up` takes it up. `weirkeep execution retry {report.execution_id}` runs it here.")
-    elif report.status == "failed" or report.interrupted:
-        say(f"`weirkeep execution retry {report.execution_id}` carries on from there.")
-        if is_poll:
-            say("Its watermark has not moved. To start afresh instead, cancel it.")
-
-
-def _print_result(report: "ExecutionReport") -> None:
-    from weirkeep.agents.values import records_in
-
-    output = report.outputs.get(report.steps[-1].output_key) or {}
-    if text := report.reply or output.get("report"):
-        say(f"\n{text}".rstrip())
-    elif not report.steps[-1].writes and (
-        records := [r for r in records_in(output) or () if isinstance(r, dict) and r]
-    ):
-        say()
-        print_records(records[:_ROWS_SHOWN])
-        if len(records) > _ROWS_SHOWN:
-            say(Styled(f"--json gives all {len(records):,}.", "dim"))
-    elif output and report.steps[-1].action and not report.steps[-1].writes:
-        say(f"\n{clipped(json.dumps(output, indent=2, ensure_ascii=False), 4000)}")
-
-
-def _styled(status: str) -> Styled:
-    return Styled(status, _COLOURS.get(status, "dim"))
+    raise typer.Exit(DATA_PROBLEM if report.status in BAD_ENDINGS else FINE)

@@ -156,7 +156,7 @@ def _print_sequel(project: "Project", gate: "Proposal", *, as_json: bool) -> Non
         return
     from weirkeep.app.playbooks.reports import report_of
     from weirkeep.app.playbooks.steering import open_execution
-    from weirkeep.cli.executions import print_execution
+    from weirkeep.cli.execution_report import print_execution
 
     execution = open_execution(project, COMMAND_LINE, gate.target.path[0])
     if not as_json:

@@ -6,7 +6,7 @@ from weirkeep.app.demo.project import write_playbooks
 from weirkeep.app.playbooks.reports import ExecutionReport, list_executions, report_of
 from weirkeep.app.playbooks.steering import open_execution
 from weirkeep.app.project import Project
-from weirkeep.cli.executions import print_execution
+from weirkeep.cli.execution_report import print_execution
 from weirkeep.cli.output import heading, say
 from weirkeep.core.actors import COMMAND_LINE
 from weirkeep.core.paging import Window
