@@ -8,10 +8,11 @@ from weirkeep.core.dagster_settings import DagsterSettings
 from weirkeep.core.declarations import Declaration
 from weirkeep.core.entity_settings import EntitySettings
 from weirkeep.core.graph_settings import GraphSettings
+from weirkeep.core.incident_settings import IncidentSettings, MaintenanceWindow, Ownership
 from weirkeep.core.lineage_settings import LineageSettings
 from weirkeep.core.log_settings import LogSettings
 from weirkeep.core.network_settings import NetworkSettings
-from weirkeep.core.policy_settings import IncidentSettings, MaintenanceWindow, Ownership, PolicySettings
+from weirkeep.core.policy_settings import PolicySettings
 from weirkeep.core.retention_settings import RetentionSettings
 from weirkeep.core.sections import Minutes, Seconds, Section
 from weirkeep.core.semantic_settings import SemanticSettings

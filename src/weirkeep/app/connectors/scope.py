@@ -15,7 +15,7 @@ from weirkeep.connectors.health.problems import Hosts, Situation, connectors_in,
 from weirkeep.connectors.health.suggestions import suggest
 from weirkeep.core.actors import Access, Actor, require
 from weirkeep.core.errors import ForbiddenError
-from weirkeep.core.policy_settings import MaintenanceWindow, Ownership
+from weirkeep.core.incident_settings import MaintenanceWindow, Ownership
 from weirkeep.core.records import Json, Signal, Status
 from weirkeep.core.refs import ALL_CONNECTORS, Ref
 from weirkeep.core.wording import counted, listed

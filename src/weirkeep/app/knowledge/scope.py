@@ -9,7 +9,7 @@ from weirkeep.app.knowledge.lead_findings import CLUSTER, NEWS_FOR, lapsing, lea
 from weirkeep.app.knowledge.review_scope import ReviewScope
 from weirkeep.app.response.dossiers import MOST_POSTED, Dossiers
 from weirkeep.app.response.scope import Briefing, WatchedScope
-from weirkeep.core.policy_settings import MaintenanceWindow
+from weirkeep.core.incident_settings import MaintenanceWindow
 from weirkeep.core.records import Json, Signal
 from weirkeep.core.refs import KNOWLEDGE_GRAPH, Ref
 from weirkeep.core.wording import counted, listed

@@ -14,7 +14,7 @@ from weirkeep.catalog.connections import Connection
 from weirkeep.catalog.lineage.annotations import declared_owners
 from weirkeep.catalog.patterns import matches
 from weirkeep.core.actors import Access, Actor
-from weirkeep.core.policy_settings import MaintenanceWindow, Ownership
+from weirkeep.core.incident_settings import MaintenanceWindow, Ownership
 from weirkeep.core.records import Json, Status
 from weirkeep.core.refs import Ref, RefKind, TableName
 from weirkeep.discovery.proposals import answer_proposals, unanswered

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 from weirkeep.app.project import Project
 from weirkeep.app.response.dossiers import Dossiers
 from weirkeep.core.actors import Actor
-from weirkeep.core.policy_settings import MaintenanceWindow
+from weirkeep.core.incident_settings import MaintenanceWindow
 from weirkeep.core.records import Json
 from weirkeep.core.refs import Ref
 from weirkeep.monitoring.response.dossier import Dossier

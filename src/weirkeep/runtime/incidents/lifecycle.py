@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 
-from weirkeep.core.policy_settings import IncidentSettings
+from weirkeep.core.incident_settings import IncidentSettings
 from weirkeep.core.records import Severity
 from weirkeep.core.refs import Ref
 from weirkeep.core.wording import duration, listed
