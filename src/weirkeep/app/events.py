@@ -5,7 +5,7 @@ from typing import Any
 
 from typing_extensions import TypedDict
 
-from weirkeep.app.documents.monitoring import time_json
+from weirkeep.app.documents.parts import time_json
 from weirkeep.app.project import Project
 from weirkeep.core.actors import Access, Actor, require
 from weirkeep.runtime.audit import Entry, entries_after, latest_position

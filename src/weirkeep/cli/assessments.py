@@ -17,7 +17,7 @@ Limit = Annotated[int, typer.Option(min=1, max=1_000_000, help="How many of the 
 @app.command()
 def assess(as_json: AsJson = False) -> None:
     """Assess the whole estate now: its risk, what to do, and what is not known."""
-    from weirkeep.app.documents.incidents import assessment_json
+    from weirkeep.app.documents.evidence import assessment_json
     from weirkeep.app.response.estate import assess_everything
     from weirkeep.cli.incident_report import print_assessment
 
@@ -32,7 +32,7 @@ def assess(as_json: AsJson = False) -> None:
 @app.command()
 def assessments(limit: Limit = 20, as_json: AsJson = False) -> None:
     """List the latest assessments, of incidents and of the estate."""
-    from weirkeep.app.documents.incidents import assessment_json
+    from weirkeep.app.documents.evidence import assessment_json
     from weirkeep.app.inbox import list_assessments
 
     with open_project() as project:
@@ -56,7 +56,7 @@ def audit(
     as_json: AsJson = False,
 ) -> None:
     """Show who did what, and on which evidence."""
-    from weirkeep.app.documents.incidents import entry_json
+    from weirkeep.app.documents.evidence import entry_json
     from weirkeep.app.inbox import audit_trail
 
     with open_project() as project:

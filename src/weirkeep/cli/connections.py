@@ -81,7 +81,7 @@ def connect(
 def list_connections(as_json: AsJson = False) -> None:
     """Show the connections, without their passwords."""
     from weirkeep.app import connections
-    from weirkeep.app.documents.monitoring import listed_connection_json
+    from weirkeep.app.documents.connections import listed_connection_json
 
     with open_project() as project:
         found = connections.list_connections(project, person())
@@ -98,7 +98,7 @@ def list_connections(as_json: AsJson = False) -> None:
 def try_connection(name: Name, as_json: AsJson = False) -> None:
     """Check that a warehouse answers."""
     from weirkeep.app import connections
-    from weirkeep.app.documents.monitoring import reachable_json
+    from weirkeep.app.documents.connections import reachable_json
 
     with open_project() as project:
         reached = connections.try_connection(project, person(), name)
@@ -121,7 +121,7 @@ def edit(
 ) -> None:
     """Change a connection. Patterns replace the earlier ones; '' clears them."""
     from weirkeep.app import connections
-    from weirkeep.app.documents.monitoring import connection_json
+    from weirkeep.app.documents.connections import connection_json
 
     changes: dict[str, Any] = {"include": split_at_commas(include)} if include else {}
     changes |= {"exclude": split_at_commas(exclude)} if exclude else {}

@@ -130,7 +130,7 @@ def _confirm(incident: "Incident", state: str, *, as_json: bool) -> None:
 
 
 def _confirm_signal(posted: "Signal", *, as_json: bool) -> None:
-    from weirkeep.app.documents.incidents import signal_json
+    from weirkeep.app.documents.evidence import signal_json
 
     if as_json:
         print_json(signal_json(posted))

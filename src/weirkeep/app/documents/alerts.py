@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing_extensions import TypedDict
 
 from weirkeep.app.alerts import Overview
-from weirkeep.app.documents.monitoring import any_time_json, time_json
+from weirkeep.app.documents.parts import any_time_json, time_json
 from weirkeep.core.records import Severity
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from typing_extensions import TypedDict
 
 from weirkeep.app.documents.incidents import any_table_json, name_if
-from weirkeep.app.documents.monitoring import TableJson, any_time_json, time_json
+from weirkeep.app.documents.parts import TableJson, any_time_json, time_json
 from weirkeep.core.refs import RefKind
 from weirkeep.runtime.overrides import Override
 from weirkeep.runtime.proposals import Proposal, Stage

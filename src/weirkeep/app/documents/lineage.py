@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, NotRequired
 
 from typing_extensions import TypedDict
 
-from weirkeep.app.documents.monitoring import TableJson, table_json
+from weirkeep.app.documents.parts import TableJson, table_json
 from weirkeep.catalog.lineage.annotations import Exposure
 from weirkeep.catalog.lineage.impact import Impact
 from weirkeep.catalog.lineage.records import SourceName

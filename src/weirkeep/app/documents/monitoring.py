@@ -1,81 +1,19 @@
-"""Connections, watched tables, checks and history as JSON."""
+"""Watched tables, their checks and their history as JSON."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from datetime import datetime
 from typing import TYPE_CHECKING, Any, Literal
 
 from typing_extensions import TypedDict
 
+from weirkeep.app.documents.parts import TableJson, any_time_json, table_json, time_json
 from weirkeep.core.records import Finding, Severity, Status
 from weirkeep.core.refs import RefKind, TableName
 
 if TYPE_CHECKING:
-    from weirkeep.app.connections import Reachable
     from weirkeep.app.history import History
-    from weirkeep.catalog.connections import Connection
     from weirkeep.monitoring.monitor import Monitor
     from weirkeep.monitoring.sentinels.schema import Change
     from weirkeep.runtime.findings import StoredFinding
-
-
-def time_json(moment: datetime) -> str:
-    return moment.isoformat(timespec="seconds")
-
-
-def any_time_json(moment: datetime | None) -> str | None:
-    return time_json(moment) if moment else None
-
-
-class TableJson(TypedDict):
-    schema: str
-    table: str
-
-
-def table_json(name: TableName) -> TableJson:
-    return {"schema": name.schema, "table": name.table}
-
-
-class ConnectionJson(TypedDict):
-    id: int
-    name: str
-    engine: str
-    url: str
-    include: Sequence[str]
-    exclude: Sequence[str]
-    timezone: str | None
-    scan_minutes: int | None
-
-
-class ListedConnectionJson(ConnectionJson):
-    watched_tables: int
-
-
-def connection_json(connection: "Connection") -> ConnectionJson:
-    return {
-        "id": connection.id,
-        "name": connection.name,
-        "engine": connection.engine,
-        "url": connection.url,
-        "include": connection.scope.include,
-        "exclude": connection.scope.exclude,
-        "timezone": connection.timezone,
-        "scan_minutes": connection.scan_minutes,
-    }
-
-
-def listed_connection_json(connection: "Connection", watched: int) -> ListedConnectionJson:
-    return {**connection_json(connection), "watched_tables": watched}
-
-
-class ReachableJson(TypedDict):
-    name: str
-    reachable: bool
-    tables: int
-    timezone: str
-
-
-def reachable_json(reached: "Reachable") -> ReachableJson:
-    return {"name": reached.connection.name, "reachable": True, "tables": reached.tables, "timezone": reached.timezone}
 
 
 class MonitorJson(TableJson):

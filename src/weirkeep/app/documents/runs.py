@@ -5,7 +5,7 @@ from typing import Any
 
 from typing_extensions import TypedDict
 
-from weirkeep.app.documents.monitoring import any_time_json, time_json
+from weirkeep.app.documents.parts import any_time_json, time_json
 from weirkeep.app.links import Links
 from weirkeep.runtime.runs import Run, RunStatus
 

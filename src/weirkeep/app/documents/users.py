@@ -2,7 +2,7 @@
 
 from typing_extensions import TypedDict
 
-from weirkeep.app.documents.monitoring import any_time_json, time_json
+from weirkeep.app.documents.parts import any_time_json, time_json
 from weirkeep.app.users import Token
 from weirkeep.core.actors import RoleName
 from weirkeep.runtime.access.users import User

@@ -7,16 +7,15 @@ from typing_extensions import TypedDict
 
 from weirkeep.app import catalog_reading, connections, discovery, enrolment
 from weirkeep.app.apart import apart
-from weirkeep.app.documents.monitoring import (
+from weirkeep.app.documents.connections import (
     ConnectionJson,
     ListedConnectionJson,
     ReachableJson,
-    TableJson,
     connection_json,
     listed_connection_json,
     reachable_json,
-    table_json,
 )
+from weirkeep.app.documents.parts import TableJson, table_json
 from weirkeep.catalog.patterns import Scope
 from weirkeep.core.errors import about_field
 from weirkeep.core.sections import Minutes

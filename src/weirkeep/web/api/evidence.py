@@ -6,7 +6,7 @@ from fastapi import Query
 from pydantic import Field
 
 from weirkeep.app import evidence, inbox, incidents
-from weirkeep.app.documents.incidents import EntryJson, SignalJson, entry_json, signal_json
+from weirkeep.app.documents.evidence import EntryJson, SignalJson, entry_json, signal_json
 from weirkeep.app.documents.monitoring import FindingJson, spell_json
 from weirkeep.app.history import find_monitor
 from weirkeep.core.errors import about_field

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from weirkeep.app import inbox, incidents
 from weirkeep.app.documents import incidents as documents
+from weirkeep.app.documents.evidence import AssessmentJson, SignalJson, assessment_json, signal_json
 from weirkeep.app.response.announcing import muted_by
 from weirkeep.app.response.estate import assess_everything
 from weirkeep.core.errors import about_field
@@ -75,20 +76,20 @@ def snooze(caller: Editor, given: Id, said: Snooze) -> documents.IncidentJson:
 
 
 @router.post("/incidents/{id}/notes")
-def add_note(caller: Editor, given: Id, note: Note) -> documents.SignalJson:
+def add_note(caller: Editor, given: Id, note: Note) -> SignalJson:
     with about_field("id"):
-        return documents.signal_json(incidents.add_note(*caller, given, note.text, note.trust))
+        return signal_json(incidents.add_note(*caller, given, note.text, note.trust))
 
 
 @router.get("/assessments")
 def list_assessments(
     caller: Viewer, paging: Paging, about: Annotated[str | None, Query(description="An incident, or 'estate'.")] = None
-) -> list[documents.AssessmentJson]:
+) -> list[AssessmentJson]:
     """The newest first."""
-    return paging.of(inbox.list_assessments(*caller, paging.window, about), documents.assessment_json)
+    return paging.of(inbox.list_assessments(*caller, paging.window, about), assessment_json)
 
 
 @router.post("/assessments")
-def assess(caller: Editor) -> documents.AssessmentJson:
+def assess(caller: Editor) -> AssessmentJson:
     """Assesses the whole estate now."""
-    return documents.assessment_json(assess_everything(*caller))
+    return assessment_json(assess_everything(*caller))

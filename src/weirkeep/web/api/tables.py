@@ -11,6 +11,7 @@ from weirkeep.app import enrolment, learning, runs, status, table_settings
 from weirkeep.app.apart import apart
 from weirkeep.app.baselines import accept_schemas
 from weirkeep.app.documents import monitoring as documents
+from weirkeep.app.documents.parts import TableJson, table_json
 from weirkeep.app.documents.runs import RunJson, run_json
 from weirkeep.app.history import metric_history
 from weirkeep.app.links import Links
@@ -67,7 +68,7 @@ class Marking(Body):
 
 
 class UnenrolledJson(TypedDict):
-    unenrolled: list[documents.TableJson]
+    unenrolled: list[TableJson]
 
 
 class MarkedJson(documents.ChecksJson):
@@ -96,7 +97,7 @@ def unenroll(caller: Editor, connection: ConnectionInPath, chosen: TablePatterns
     """Stops watching the tables, and forgets their history."""
     with about_field("tables"):
         names = enrolment.unenroll(*caller, connection.name, chosen.tables)
-    return {"unenrolled": list(map(documents.table_json, names))}
+    return {"unenrolled": list(map(table_json, names))}
 
 
 @router.patch("/connections/{id}/tables")
