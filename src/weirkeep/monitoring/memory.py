@@ -20,6 +20,10 @@ _REPEATS_KEPT = 8
 _DAYS_OF_DELAYS_KEPT = 14
 # Until two deliveries have been seen, a day's rows may take this long after midnight to arrive.
 _ASSUMED_SETTLING = 12 * HOUR
+# A day's first row is missed this long after the start of its usual hour.
+_FIRST_ROW_MISSED_AFTER = 2 * HOUR
+# Rows in fewer hours are a batch with its own times.
+_HOURS_IN_A_WHOLE_DAY = 6
 
 
 class Delay(NamedTuple):
@@ -49,7 +53,7 @@ class Memory:
     drift: list[float] = field(default_factory=list)
     # For each recent day on which rows arrived, the fields of a `Delay`.
     delays: dict[str, list[float]] = field(default_factory=dict)
-    # At first sight the rows ran up to midnight and stopped, as they do when whole days are delivered.
+    # The rows have run up to midnight and stopped, as they do when whole days are delivered.
     looked_daily: bool = False
     # What column checks last read. Only `monitoring.columns` looks inside.
     columns: Json = field(default_factory=dict)
@@ -104,8 +108,27 @@ class Memory:
             totals=self._totals_with(reading, drift, wall),
             drift=drift,
             delays=self._delays_with(before, gains, wall) if before and gains else self.delays,
-            looked_daily=self.looked_daily if before else _stops_at_midnight(reading),
+            looked_daily=self._looks_daily(before, reading, wall),
         )
+
+    def _looks_daily(self, before: Reading | None, reading: Reading, wall: float) -> bool:
+        """Only the lack of rows that were due says so: just after midnight, every table's rows stop there."""
+        today = wall // DAY * DAY
+        if (wall_newest(reading) or 0) >= today:
+            return False
+        if before and self.looked_daily:
+            return True
+        if reading.column is None or len(reading.days) < 2 or meaning_of(reading.column) is TimeMeaning.LOADED:
+            return False
+        *earlier, yesterday, _ = ([hour for hour in range(24) if hours[hour]] for hours in reading.days.values())
+        if len(yesterday) < _HOURS_IN_A_WHOLE_DAY:
+            return False
+        if before:
+            was_missed = self.seen_at >= today - DAY + yesterday[0] * HOUR + _FIRST_ROW_MISSED_AFTER
+            return was_missed and (wall_newest(before) or 0) < today - DAY
+        if not earlier or not (usual := earlier[-1]) or yesterday[-1] < usual[-1]:
+            return False
+        return wall >= today + max(usual[0], yesterday[0]) * HOUR + _FIRST_ROW_MISSED_AFTER
 
     def _totals_with(self, reading: Reading, drift: list[float], wall: float) -> list[list[float]]:
         """A backfill's count stands in for an earlier scan if rows have gone since."""
@@ -170,13 +193,6 @@ def _kind_of_change(before: Reading, after: Reading, gains: dict[float, int]) ->
     if not gained:
         return MOVED if can_move and (after.newest or 0) > (before.newest or 0) else ""
     return MOVED if lost >= (0.2 * gained if can_move else 0.9 * before.row_count) else APPENDED
-
-
-def _stops_at_midnight(reading: Reading) -> bool:
-    if reading.column is None or len(reading.days) < 3 or meaning_of(reading.column) is TimeMeaning.LOADED:
-        return False
-    *_, earlier, yesterday, today = ([hour for hour in range(24) if hours[hour]] for hours in reading.days.values())
-    return not today and len(yesterday) >= 6 and bool(earlier) and yesterday[-1] >= earlier[-1]
 
 
 def _thinned(totals: list[list[float]]) -> list[list[float]]:

@@ -27,6 +27,8 @@ class _Limit(NamedTuple):
     minutes: float
     source: str
     reason: str
+    # The part of it that rests on a guess that whole days are delivered.
+    guessed_minutes: float = 0
 
 
 def judge_freshness(case: Case) -> Finding:
@@ -56,6 +58,9 @@ def judge_freshness(case: Case) -> Finding:
     for multiple, severity in _SEVERITY_PAST:
         if age > multiple * limit.minutes:
             return verdict.failed("stale", severity, f"{seen}, past {limit.reason}.{aside}", [newest], **details)
+    if age > limit.minutes - limit.guessed_minutes:
+        doubt = f"Its rows either arrive a day at a time or have stopped. It fails at {duration(limit.minutes)}."
+        return verdict.learning(f"{seen}. {doubt}{aside}", **details)
     return verdict.passed(f"{seen}, within {limit.reason}.{aside}", **details)
 
 
@@ -88,6 +93,9 @@ def _limit(case: Case, newest: float) -> _Limit | None:
         return _Limit(declared, "dbt", f"its source freshness of {duration(declared)} in dbt")
     if not (limit := _learned_limit(case, newest) or _role_limit(case)):
         return None
+    memory = monitor.memory
+    if memory.delay_is_assumed and not case.reading.by_day:
+        limit = limit._replace(guessed_minutes=_delivery_delay(case) / 60)
     period = wall_newest(case.reading)
     marked = [
         mark.value * _ROOM_AFTER_MARK[mark.kind]
