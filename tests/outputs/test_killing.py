@@ -9,9 +9,14 @@ from itertools import count
 
 import pytest
 
+from tests.support.watching import by_check, errors
+from weirkeep.agents.outputs.workspace_file import SHARED_MARK, writing
 from weirkeep.app.actions.context import Earlier
+from weirkeep.app.outputs.monitoring import monitor_workspace
 from weirkeep.app.outputs.notifying import list_notifications
+from weirkeep.app.outputs.places import workspace_path
 from weirkeep.app.project import Project
+from weirkeep.app.scanning import scan
 from weirkeep.core.actors import COMMAND_LINE
 from weirkeep.core.paging import Window
 
@@ -159,3 +164,46 @@ def test_processes_that_write_at_once(desk):
     assert [status_of(child) for child in children] == [0] * 3
     assert desk.rows('SELECT count(*), sum(shared), sum("own 0"), sum("own 2") FROM big_gifts') == [[4, 1, 1, 1]]
     assert desk.read("doc_1").count(b"## Gifts") == 4
+
+
+def die_within_a_write(desk, path):
+    def work():
+        with writing(path) as database:
+            # So that changed pages reach the file before the commit, as those of a large write do.
+            database.execute("PRAGMA cache_size = 1")
+            database.executemany("INSERT INTO t (n) VALUES (?)", [("x" * 1000,)] * 500)
+            os._exit(KILLED)
+
+    assert status_of(in_a_child(desk, work)) == KILLED
+
+
+@pytest.mark.parametrize("is_shared", [False, True])
+def test_a_monitored_workspace_is_scanned_as_it_was_before_the_write(desk, is_shared):
+    desk.project.storage_folder.mkdir()
+    if is_shared:
+        (desk.project.storage_folder / SHARED_MARK).touch()
+    desk.save([{"n": "a"}])
+    monitor_workspace(desk.project, COMMAND_LINE)
+    path = workspace_path(desk.project, "project")
+    die_within_a_write(desk, path)
+    found = by_check(scan(desk.project, COMMAND_LINE, "workspace"))
+    assert (errors(found), found["t", "volume"].details["row_count"]) == ({}, 1)
+    with desk.project.warehouse(desk.project.connection("workspace")) as already_open:
+        already_open.rows("SELECT 1")
+        if is_shared:
+            die_within_a_write(desk, path)
+        assert list(already_open.rows("SELECT n FROM t")) == [("a",)]
+
+
+def test_the_half_made_write_in_a_warehouse_is_left_for_its_owner_to_undo(desk, watcher, tmp_path):
+    path = tmp_path / "theirs/data/workspace.sqlite"
+    path.parent.mkdir(parents=True)
+    (path.parents[1] / SHARED_MARK).touch()
+    with writing(path) as database:
+        database.execute("CREATE TABLE t (n)")
+    watcher.watch(f"sqlite:///{path}")
+    watcher.project.store.close()
+    die_within_a_write(desk, path)
+    before = {each: each.read_bytes() for each in path.parent.iterdir()}
+    assert "died within a write" in errors(watcher.scan())["t", "volume"]
+    assert {each: each.read_bytes() for each in path.parent.iterdir()} == before

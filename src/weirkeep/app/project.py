@@ -147,6 +147,10 @@ class Project:
         changes = {"statement_timeout_seconds": timeout_seconds, "connections": connections}
         limits = self.settings.scan.model_copy(update={name: value for name, value in changes.items() if value})
         warehouse = open_warehouse(address.resolved(self.environ), limits)
+        if address.engine == "sqlite" and address.path.is_relative_to(self.storage_folder):
+            from weirkeep.app.outputs.places import all_workspaces
+
+            warehouse.is_workspace = address.path in all_workspaces(self)
         if self.has_workers and isinstance(where, Connection):
             most, wait = self.settings.workers.warehouse_connections, limits.statement_timeout_seconds
             warehouse.share_connections(Seats(self.store, self.clock, f"connections to {where.name}", most, wait))

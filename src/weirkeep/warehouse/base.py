@@ -72,6 +72,8 @@ class Warehouse(ABC):
         self.address = address
         self.limits = limits
         self.workers = limits.connections if self.concurrent else 1
+        # True for a workspace, the one kind of database that Weirkeep itself writes.
+        self.is_workspace = False
         self._pool = Pool(self._connect, self.workers)
 
     def __enter__(self) -> Self:

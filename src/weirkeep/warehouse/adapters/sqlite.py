@@ -4,6 +4,7 @@ import sqlite3
 import time
 from collections import defaultdict
 from collections.abc import Mapping
+from contextlib import closing
 from datetime import UTC, datetime
 from functools import cache
 from typing import Any
@@ -76,9 +77,12 @@ class Sqlite(Warehouse):
         deadline = time.monotonic() + limit
         connection.set_progress_handler(lambda: time.monotonic() > deadline, 100_000)
         try:
-            return Fetched.of(connection.execute(sql))
+            return Fetched.of(self._execute(connection, sql))
         except sqlite3.Error as error:
             code, path = getattr(error, "sqlite_errorcode", 0) & 0xFF, self.address.path
+            if _is_half_written(error):
+                fix = "Open it once with a program that may write, which undoes that write."
+                raise UnreachableError(f"{path} was left by a program that died within a write.", fix) from None
             if code == sqlite3.SQLITE_INTERRUPT:
                 raise QueryTimeoutError(f"the statement ran past its limit of {limit:g} s") from None
             if code == sqlite3.SQLITE_BUSY:
@@ -87,6 +91,18 @@ class Sqlite(Warehouse):
                 fix = "Check that it is a SQLite file; for a DuckDB file, use duckdb:///PATH."
                 raise UnreachableError(f"Could not open {path}: {error}.", fix) from None
             raise QueryError(str(error)) from None
+
+    def _execute(self, connection: Any, sql: str) -> Any:
+        try:
+            return connection.execute(sql)
+        except sqlite3.Error as error:
+            if not (self.is_workspace and _is_half_written(error)):
+                raise
+        # A connection that may write undoes it at its first read.
+        location, wait = f"{self.address.path.as_uri()}?mode=rw", self.limits.lock_timeout_seconds
+        with closing(sqlite3.connect(location, wait, uri=True)) as writer:
+            writer.execute("PRAGMA schema_version")
+        return connection.execute(sql)
 
     def catalog(self) -> Catalog:
         relations = self.rows(f"SELECT m.name, m.type, {_PLAIN} FROM sqlite_master m WHERE {_OURS}")
@@ -172,6 +188,10 @@ class Sqlite(Warehouse):
     def floor(self, value: Tree) -> Tree:
         # FLOOR is missing from some builds, and times are positive.
         return trees.cast(value, Type.INT)
+
+
+def _is_half_written(error: sqlite3.Error) -> bool:
+    return getattr(error, "sqlite_errorcode", 0) == sqlite3.SQLITE_READONLY_ROLLBACK
 
 
 def _epoch(text: object) -> float | None:
