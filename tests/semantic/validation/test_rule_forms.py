@@ -113,6 +113,49 @@ def test_text_is_compared_as_the_engine_compares_it(validator, dialect, conditio
 
 
 @pytest.mark.parametrize(
+    ("dialect", "required", "alike", "unlike"),
+    [
+        (
+            "duckdb",
+            "month(updated_at)",
+            ["extract(months FROM updated_at)", "date_part('mon', updated_at)", "month(updated_at::date)"],
+            ["date_part('minute', updated_at)", "date_part('m', updated_at)", "month(order_date)"],
+        ),
+        ("duckdb", "hour(updated_at)", ["datepart('hour', updated_at)"], ["hour(updated_at::date)"]),
+        ("duckdb", "dayofweek(order_date)", ["date_part('dow', order_date)"], ["isodow(order_date)"]),
+        ("duckdb", "day(order_date)", ["dayofmonth(order_date)"], ["date_part(status, order_date)"]),
+        ("duckdb", "updated_at::date", ["date_trunc('day', updated_at)"], ["date_trunc('hour', updated_at)"]),
+        (
+            "postgres",
+            "date_trunc('month', updated_at)",
+            ["date_trunc('MONTHS', updated_at::date)"],
+            ["date_trunc('month', updated_at, 'Asia/Tokyo')", "date_trunc('year', updated_at)"],
+        ),
+        (
+            "postgres",
+            "extract(month FROM updated_at)",
+            ["date_part('month', updated_at)"],
+            ["date_part('month', updated_at AT TIME ZONE 'Asia/Tokyo')"],
+        ),
+        ("mysql", "extract(day FROM updated_at)", ["dayofmonth(updated_at)"], ["dayofyear(updated_at)"]),
+        ("mysql", "dayofweek(order_date)", [], ["weekday(order_date)"]),
+        ("trino", "extract(quarter FROM order_date)", ["quarter(order_date)"], ["month(order_date)"]),
+        (
+            "mysql",
+            "coalesce(covers, order_id)",
+            ["ifnull(covers, order_id)", "nvl2(covers, covers, order_id)"],
+            ["ifnull(order_id, covers)", "nvl2(covers, order_id, covers)"],
+        ),
+    ],
+)
+def test_a_function_may_be_spelt_unlike_its_rule(validator, dialect, required, alike, unlike):
+    other = "order_date" if "trunc" in required or "::" in required else "location_id"
+    verdict = validator(rule(f"require: {required} <> {other}"), dialect)
+    found = {each: broken(verdict(f"SELECT count(*) FROM orders WHERE {each} <> {other}")) for each in alike + unlike}
+    assert [each for each, rules in found.items() if not rules] == alike
+
+
+@pytest.mark.parametrize(
     ("condition", "holds"),
     [("covers / 2 < 2", False), ("covers / 2.0 < 2", True), ("covers::numeric / nullif(2, 0) < 2", True)],
 )

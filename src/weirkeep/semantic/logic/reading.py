@@ -26,6 +26,7 @@ from weirkeep.semantic.logic.building import (
 from weirkeep.semantic.logic.functions import FUNCTIONS, evaluated
 from weirkeep.semantic.logic.patterns import as_like, as_regex, like
 from weirkeep.semantic.logic.terms import NULL, ONE, ZERO, Term, all_of, any_of, call, constant
+from weirkeep.semantic.logic.time_parts import time_part
 from weirkeep.semantic.logic.times import midnight
 from weirkeep.warehouse.structure import Family
 
@@ -127,6 +128,9 @@ class Reader:
             return choice(*parts, self._or_null(node.args.get("default")))
         if isinstance(node, exp.If):
             return choice(self.read(node.this), *(self._or_null(node.args.get(key)) for key in ("true", "false")))
+        if isinstance(node, exp.Nvl2):
+            known = call("not", call("is_null", self.read(node.this)))
+            return choice(known, *(self._or_null(node.args.get(key)) for key in ("true", "false")))
         if isinstance(node, exp.Coalesce):
             return coalesce([self.read(each) for each in (node.this, *node.expressions)])
         if isinstance(node, exp.Nullif):
@@ -148,7 +152,7 @@ class Reader:
             return arithmetic("add" if isinstance(node, _ADDS_TIME) else "sub", self.read(node.this), length)
         if name in ("date", "tsordstodate") and (parts := list(map(self.read, node.iter_expressions()))):
             return date_of(reduce(modified, parts[1:], self._now_or(parts[0])))
-        return None
+        return time_part(node, self.dialect, self.read)
 
     def _call(self, node: exp.Expr) -> Term:
         if isinstance(node, exp.Cast):
