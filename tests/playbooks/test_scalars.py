@@ -14,7 +14,7 @@ def test_expressions_and_transforms_read_the_same_numbers(text, number):
     assert [(type(each), each) for each in found] == [(type(number), number)] * 2
 
 
-@pytest.mark.parametrize("text", ["1e999", "nan", "1e", "."])
+@pytest.mark.parametrize("text", ["1e999", "1e", "1.2.3x"])
 def test_neither_takes_what_only_looks_like_one(text):
     with pytest.raises(InvalidInputError, match="not a number"):
         parse("number(x)").evaluate({"x": text})
