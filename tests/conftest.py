@@ -11,6 +11,7 @@ import typer.main
 from argon2 import PasswordHasher
 
 from tests.support.postgres import find_programs, running_postgres
+from tests.support.receiver import Receiver
 from tests.support.servers import missing
 from tests.support.shortcuts import duckdb_files, open_store
 from tests.support.warehouses import duckdb_lab, postgres_lab, sqlite_lab
@@ -98,6 +99,12 @@ def lite(tmp_path):
 def lab(request):
     """Each of the warehouses that need no extra."""
     return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def receiver():
+    with Receiver() as started:
+        yield started
 
 
 @pytest.fixture

@@ -73,12 +73,6 @@ def desk_with(tmp_path, clock):
 
 
 @pytest.fixture
-def receiver():
-    with Receiver() as started:
-        yield started
-
-
-@pytest.fixture
 def other():
     with Receiver() as started:
         yield started

@@ -1,19 +1,9 @@
-import shutil
-
 import pytest
 
 from tests.support.api_server import ALLOW_LOOPBACK, ApiServer
 from tests.support.connectors import Source
 from tests.support.loopback import loopback_only  # noqa: F401
 from weirkeep.app.project import Project
-from weirkeep.store.database import Store
-
-
-@pytest.fixture(scope="session")
-def empty_state(tmp_path_factory):
-    """Copying it is much quicker than migrating a new one."""
-    Store(path := tmp_path_factory.mktemp("state") / "state.db").close()
-    return path
 
 
 @pytest.fixture(scope="module")
@@ -29,10 +19,9 @@ def api(server):
 
 
 @pytest.fixture
-def source(tmp_path, api, clock, empty_state):
+def source(tmp_path, api, clock):
     (tmp_path / "weirkeep.yaml").write_text(ALLOW_LOOPBACK + "  shared_folders: [shared]\n")
     with Project(tmp_path, {}, clock) as project:
-        shutil.copy(empty_state, project.state_folder)
         yield Source(project, api)
 
 

@@ -1,6 +1,5 @@
 """A connector `shop` on a loopback API, with someone on call for it."""
 
-import shutil
 from dataclasses import dataclass
 
 import pytest
@@ -14,7 +13,6 @@ from weirkeep.app.connectors.health import connector_health, probe_connectors
 from weirkeep.app.connectors.probing import send_probes
 from weirkeep.app.project import Project
 from weirkeep.core.actors import COMMAND_LINE
-from weirkeep.store.database import Store
 
 
 @dataclass
@@ -64,12 +62,6 @@ class Watched(Source):
 
 
 @pytest.fixture(scope="session")
-def empty_state(tmp_path_factory):
-    Store(path := tmp_path_factory.mktemp("state") / "state.db").close()
-    return path
-
-
-@pytest.fixture(scope="session")
 def servers():
     with ApiServer() as first, ApiServer() as second, Receiver() as pager:
         yield first, second, pager
@@ -89,10 +81,9 @@ def elsewhere(servers):
 
 
 @pytest.fixture
-def shop(tmp_path, api, servers, clock, empty_state):
+def shop(tmp_path, api, servers, clock):
     servers[2].accepted.clear()
     with Project(tmp_path, {"SHOP_KEY": "key-of-the-shop"}, clock) as project:
-        shutil.copy(empty_state, project.state_folder)
         watched = Watched(project, api, servers[2])
         watched.configure()
         watched.define()

@@ -6,7 +6,6 @@ from contextlib import closing
 import pytest
 
 from tests.support.funding import CONDUIT, FOUNDATIONS, NAMES, SHELL, boards, chain, load, org, pays
-from tests.support.receiver import Receiver
 from weirkeep.app.incidents import list_incidents
 from weirkeep.app.knowledge import algorithms, analysing, exploring, leads, merging, questions
 from weirkeep.app.knowledge.analysing import analyse, unanalysed
@@ -16,12 +15,6 @@ from weirkeep.core.errors import ForbiddenError, NotFoundError
 from weirkeep.core.refs import KNOWLEDGE_GRAPH
 
 ADA, BEN = Actor("ada", Access.EDITOR), Actor("ben", Access.EDITOR)
-
-
-@pytest.fixture
-def receiver():
-    with Receiver() as running:
-        yield running
 
 
 @pytest.fixture
