@@ -20,8 +20,9 @@ from weirkeep.files.whole import writing_whole
 from weirkeep.store.database import postgres_url
 
 # The file names only the variable, since Dagster's UI shows its configuration.
-_STORAGE_URL = "DAGSTER_STORAGE_URL"
-_DATABASES = ("history/runs.db", "history/runs/index.db", "schedules/schedules.db")
+STORAGE_URL = "DAGSTER_STORAGE_URL"
+# Of the runs, the events and the schedules.
+DATABASES = ("history/runs.db", "history/runs/index.db", "schedules/schedules.db")
 
 
 @dataclass(frozen=True)
@@ -30,8 +31,12 @@ class DagsterHome:
     folder: Path
 
     @classmethod
+    def of(cls, project: Project) -> Self:
+        return cls(project, project.state_folder / "dagster")
+
+    @classmethod
     def prepare(cls, project: Project) -> Self:
-        home = cls(project, project.state_folder / "dagster")
+        home = cls.of(project)
         home.folder.mkdir(exist_ok=True)
         workspace = {"load_from": [{"python_module": location} for location in code_locations()]}
         for name, content in (("dagster.yaml", home._instance()), ("workspace.yaml", workspace)):
@@ -43,7 +48,7 @@ class DagsterHome:
         config: dict[str, Any] = yaml.safe_load((code_folder() / "dagster.yaml").read_text())
         config["run_launcher"] = {"module": "platform_defs.launcher", "class": "LocalLauncher"}
         if self._database_url:
-            config["storage"] = {"postgres": {"postgres_url": {"env": _STORAGE_URL}}}
+            config["storage"] = {"postgres": {"postgres_url": {"env": STORAGE_URL}}}
         if self.project.has_workers:
             config["run_coordinator"] |= {"module": "platform_defs.cluster.coordinator", "class": "WorkerQueue"}
             config["run_launcher"] = {"module": "platform_defs.cluster.launcher", "class": "WorkerLauncher"}
@@ -64,6 +69,11 @@ class DagsterHome:
         return self.folder / "dagster.log"
 
     @property
+    def printed_folder(self) -> Path:
+        """What each run has printed is in `RUN/compute_logs` here."""
+        return self.folder / "storage"
+
+    @property
     def has_run_before(self) -> bool:
         return bool(self._database_url) or (self.folder / "history").exists()
 
@@ -72,7 +82,7 @@ class DagsterHome:
         # Dagster's commands take any option from a variable, which could move the UI off loopback.
         inherited = {name: value for name, value in self.project.environ.items() if not name.startswith("DAGSTER_")}
         if url := self._database_url:
-            inherited[_STORAGE_URL] = url
+            inherited[STORAGE_URL] = url
         # The daemon imports the launcher by name.
         inherited["PYTHONPATH"] = os.pathsep.join(filter(None, (str(code_folder()), inherited.get("PYTHONPATH"))))
         return inherited | {
@@ -86,7 +96,7 @@ class DagsterHome:
     def kept_open(self) -> Iterator[None]:
         """Dagster connects for each statement, and SQLite writes its log back whenever the last connection closes."""
         with ExitStack() as idle:
-            for path in filter(Path.exists, (self.folder / name for name in _DATABASES)):
+            for path in filter(Path.exists, (self.folder / name for name in DATABASES)):
                 with suppress(sqlite3.Error):
                     idle.enter_context(closing(sqlite3.connect(path))).execute("PRAGMA schema_version").fetchall()
             yield

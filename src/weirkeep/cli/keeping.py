@@ -11,29 +11,33 @@ from weirkeep.core.typed import from_home
 from weirkeep.core.wording import counted, file_size
 
 if TYPE_CHECKING:
+    from weirkeep.app.keeping.dagster_history import History
     from weirkeep.app.keeping.keys import KeyReport
 
 app = command_group()
 key_app = command_group("Look after the key that encrypts passwords and credentials.")
-_DAGSTER_STARTS_AFRESH = "Dagster's run history does not come along. `weirkeep up` publishes every check again."
+WithoutDagster = Annotated[bool, typer.Option("--without-dagster", help="Leave out Dagster's history.")]
 
 
 @app.command()
 def backup(
     path: Annotated[Path | None, typer.Argument(metavar="[PATH]", help="A new file, or a folder; this one.")] = None,
     with_key: Annotated[bool, typer.Option("--with-key", help="Include the key that opens its secrets.")] = False,
+    without_dagster: WithoutDagster = False,
     as_json: AsJson = False,
 ) -> None:
-    """Write the state, the workspaces, the documents and the project's definitions to one file, while all runs."""
+    """Write the state, Dagster's history, the outputs and the project's definitions to one file, while all runs."""
     from weirkeep.app.keeping.backup import back_up
 
     with open_project() as project:
-        made, key = back_up(project, person(), path, with_key=with_key), project.vault.origin
+        made = back_up(project, person(), path, with_key=with_key, with_dagster=not without_dagster)
+        key = project.vault.origin
     for each in made.left_out:
         warn(f"{each} is left out: it is a link, is outside the project, or has a name that is not text.")
     if as_json:
         return print_json(made)
     say(f"Wrote {made.path}: {_rows(made.rows)} and {counted(made.files, 'file')}, in {file_size(made.size)}.")
+    say(_of_history(made.dagster))
     if made.has_key:
         say("It holds the secret key, so whoever has the file has every stored password.")
     elif made.secrets:
@@ -45,13 +49,15 @@ def backup(
 def restore(
     path: Annotated[Path, typer.Argument(metavar="FILE", help="What `weirkeep backup` wrote.")],
     key_file: Annotated[Path | None, typer.Option(metavar="PATH", help="The secret.key of its project.")] = None,
+    without_dagster: WithoutDagster = False,
     as_json: AsJson = False,
 ) -> None:
     """Restore a backup into a project whose state is empty, in SQLite or in PostgreSQL."""
     from weirkeep.app.keeping import restore as restoring
 
     with open_project() as project:
-        done = restoring.restore(project, person(), from_home(path), key_file and from_home(key_file))
+        key_file = key_file and from_home(key_file)
+        done = restoring.restore(project, person(), from_home(path), key_file, with_dagster=not without_dagster)
         key = "WEIRKEEP_SECRET_KEY" if project.vault.key_from_environment else project.vault.key_file
     _warn_of_altered(done.altered_texts)
     for each in done.set_aside:
@@ -62,24 +68,25 @@ def restore(
     if as_json:
         return print_json(done)
     what = f"{_rows(done.rows)} and {counted(done.files, 'file')}"
-    return say(f"Restored {what} of {done.created_at:%Y-%m-%d %H:%M} UTC.\n{_DAGSTER_STARTS_AFRESH}")
+    return say(f"Restored {what} of {done.created_at:%Y-%m-%d %H:%M} UTC.\n{_of_history(done.dagster)}")
 
 
 @app.command("move-state")
 def move_state(
     url: Annotated[str | None, typer.Argument(metavar="[URL]", help="WEIRKEEP_DATABASE_URL if left out.")] = None,
+    without_dagster: WithoutDagster = False,
     as_json: AsJson = False,
 ) -> None:
-    """Copy the state from SQLite into an empty PostgreSQL database, and compare the two. Stop Weirkeep first."""
+    """Copy the state and Dagster's history from SQLite into an empty PostgreSQL database. Stop Weirkeep first."""
     from weirkeep.app.keeping import moving
 
     with open_project() as project:
-        moved = moving.move_state(project, person(), url)
+        moved = moving.move_state(project, person(), url, with_dagster=not without_dagster)
     _warn_of_altered(moved.altered_texts)
     if as_json:
         return print_json(moved)
     say(f"Copied and compared {_rows(moved.rows)}, which are now at {moved.target}. {moved.source} is as it was.")
-    return say(f"Set WEIRKEEP_DATABASE_URL wherever Weirkeep runs.\n{_DAGSTER_STARTS_AFRESH}")
+    return say(f"Set WEIRKEEP_DATABASE_URL wherever Weirkeep runs.\n{_of_history(moved.dagster)}")
 
 
 @app.command()
@@ -150,6 +157,16 @@ def _show_keys(report: "KeyReport", *, as_json: bool) -> None:
         print_table(("Fingerprint", "Secrets", "Use"), rows)
     else:
         say(f"There is no key at {report.source}. One is made with the first secret.")
+
+
+def _of_history(history: "History") -> str:
+    ended = f" Marked as failed, since under way at the time: {history.ended}." if history.ended else ""
+    return {
+        "carried": f"With it is Dagster's history of {counted(history.runs, 'run')}.{ended}",
+        "none": "Dagster had no history yet.",
+        "left_out": "Dagster's history is left out. On an empty storage, `weirkeep up` publishes every check again.",
+        "theirs": "The Dagster at dagster.url is your own, and its history is not included. Look after that yourself.",
+    }[history.status]
 
 
 def _warn_of_altered(count: int) -> None:

@@ -10,14 +10,17 @@ import sqlalchemy as sa
 
 from weirkeep.core.errors import ConflictError, InvalidInputError, UnavailableError
 from weirkeep.core.wording import listed, one_line
-from weirkeep.store.database import Transaction, insert
+from weirkeep.store.database import Transaction, insert, upsert
 from weirkeep.store.tables import addresses, leases, metadata
-from weirkeep.store.tables.runs import chores
+from weirkeep.store.tables.runs import RESTORE, chores
 
 # They tell of running processes, which do not come along. Merely trying a new database may leave rows in them.
 TRANSIENT = (leases, addresses, chores)
 _ROWS_AT_A_TIME, _BYTES_AT_A_TIME = 1000, 16_000_000
 Row = dict[str, Any]
+Rows = sa.ColumnElement[bool] | None
+# A step's output, or the snapshot of one of Dagster's jobs, may be of many megabytes.
+_LARGE = ("output", "snapshot_body")
 
 
 @dataclass
@@ -42,25 +45,32 @@ def copy_state(source: Transaction, target: Transaction, advance: Callable[[int]
     for table in metadata.sorted_tables:
         if table in TRANSIENT:
             continue
-        try:
-            sent = _copy_rows(source, target, table, copied)
-        except (sa.exc.IntegrityError, sa.exc.DataError, ValueError, TypeError, OverflowError, RecursionError) as error:
-            cause = f"The table {table.name} has a row that cannot be stored: {_reason(error)}"
-            raise InvalidInputError(cause, "Its source is damaged. Nothing was changed.") from None
-        if sent != sum(_fingerprint(_text(row)) for row in _rows(target, table)):
-            cause = f"The copy of the table {table.name} differs from its source."
-            raise UnavailableError(cause, "Nothing was changed. Check the target's disk, and that it is in UTF-8.")
-        _carry_counter(source, target, table)
+        copy_table(source, target, table, copied)
         advance(1)
+    # Dagster's cursors count from the last restore.
+    upsert(target, chores, list(map(dict, source.execute(chores.select().filter_by(name=RESTORE)).mappings())))
     return copied
 
 
-def _copy_rows(source: Transaction, target: Transaction, table: sa.Table, copied: Copied) -> int:
+def copy_table(source: Transaction, target: Transaction, table: sa.Table, copied: Copied, only: Rows = None) -> None:
+    """Into an empty one."""
+    try:
+        sent = _copy_rows(_rows(source, table, only), target, table, copied)
+    except (sa.exc.IntegrityError, sa.exc.DataError, ValueError, TypeError, OverflowError, RecursionError) as error:
+        cause = f"The table {table.name} has a row that cannot be stored: {_reason(error)}"
+        raise InvalidInputError(cause, "Its source is damaged. Nothing was changed.") from None
+    if sent != sum(_fingerprint(_text(row)) for row in _rows(target, table)):
+        cause = f"The copy of the table {table.name} differs from its source."
+        raise UnavailableError(cause, "Nothing was changed. Check the target's disk, and that it is in UTF-8.")
+    _carry_counter(source, target, table)
+
+
+def _copy_rows(rows: Iterator[Row], target: Transaction, table: sa.Table, copied: Copied) -> int:
     """Gives a sum of the rows' digests, which does not depend on their order."""
     texts = [each.name for each in table.c if isinstance(each.type, sa.Text) and target.dialect.name == "postgresql"]
     total = size = count = 0
     batch: list[Row] = []
-    for row in _rows(source, table):
+    for row in rows:
         for name in texts:
             if row[name] and "\0" in row[name]:
                 row[name], copied.altered = row[name].replace("\0", "\ufffd"), copied.altered + 1
@@ -75,12 +85,11 @@ def _copy_rows(source: Transaction, target: Transaction, table: sa.Table, copied
     return total
 
 
-def _rows(transaction: Transaction, table: sa.Table) -> Iterator[Row]:
-    # A step's output may be of many megabytes.
-    at_a_time = 20 if "output" in table.c else _ROWS_AT_A_TIME
-    names = table.c.keys()
+def _rows(transaction: Transaction, table: sa.Table, only: Rows = None) -> Iterator[Row]:
+    at_a_time = 20 if any(name in table.c for name in _LARGE) else _ROWS_AT_A_TIME
+    names, query = table.c.keys(), table.select() if only is None else table.select().where(only)
     try:
-        with transaction.execute(table.select().execution_options(yield_per=at_a_time)) as result:
+        with transaction.execute(query.execution_options(yield_per=at_a_time)) as result:
             for row in result:
                 yield dict(zip(names, row, strict=True))
     except sa.exc.DBAPIError as error:
@@ -126,6 +135,8 @@ def _carry_counter(source: Transaction, target: Transaction, table: sa.Table) ->
 def _counter(transaction: Transaction, table: sa.Table, column: str) -> int:
     if transaction.dialect.name == "postgresql":
         query = "SELECT pg_sequence_last_value(CAST(pg_get_serial_sequence(:table, :column) AS regclass))"
-    else:
+    elif table.dialect_options["sqlite"]["autoincrement"]:
         query = "SELECT CAST(seq AS integer) FROM sqlite_sequence WHERE name = :table"
+    else:
+        return 0
     return int(transaction.scalar(sa.text(query), {"table": table.name, "column": column}) or 0)

@@ -1,9 +1,10 @@
 """A backup's file: a zip of its members, and a manifest with the size and digest of each."""
 
 import hashlib
+import re
 import shutil
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
@@ -12,6 +13,7 @@ from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 from pydantic import BaseModel, Field, ValidationError
 
+from weirkeep.app.keeping.dagster_history import History
 from weirkeep.app.outputs.places import WORKSPACE
 from weirkeep.app.outputs.shelves import Place
 from weirkeep.core import limits
@@ -19,9 +21,12 @@ from weirkeep.core.errors import ConflictError, InvalidInputError, NotFoundError
 from weirkeep.core.wording import file_size, one_line
 
 FORMAT = 1
-MANIFEST, STATE, KEY = "manifest.json", "state.db", "secret.key"
+MANIFEST, STATE, HISTORY, KEY = "manifest.json", "state.db", "dagster.db", "secret.key"
 # The first part of every other member's name.
-PROJECT, STORAGE = "project", "storage"
+PROJECT, STORAGE, PRINTED = "project", "storage", "printed"
+RUN_ID = r"[0-9a-fA-F-]{32,36}"
+# Nothing else beside them, where Dagster would look for pickled outputs.
+_PRINTED = re.compile(rf"{PRINTED}/{RUN_ID}/compute_logs/[^/]+\.(out|err|complete)")
 SHELVES = (Place.DOCUMENTS.value, Place.DOWNLOADS.value)
 _CHUNK = 1 << 20
 
@@ -41,6 +46,7 @@ class _Heading(BaseModel):
 class Manifest(_Heading):
     created_at: datetime
     members: dict[str, Member]
+    dagster: History = History()
 
 
 def is_safe_path(name: str) -> bool:
@@ -48,6 +54,11 @@ def is_safe_path(name: str) -> bool:
     parts = name.split("/")
     is_text = "\0" not in name and name == name.encode(errors="replace").decode()
     return is_text and all(part not in ("", ".", "..") for part in parts)
+
+
+def count_files(names: Iterable[str]) -> int:
+    """Those that a person would call files of the project."""
+    return sum(name.startswith((f"{PROJECT}/", f"{STORAGE}/")) for name in names)
 
 
 def add_member(archive: ZipFile, name: str, file: IO[bytes], stamp: str = "") -> Member:
@@ -131,9 +142,9 @@ def has_a_place(name: str) -> bool:
     """Nothing hidden has, since it could be a hook of git's or a file of the state's."""
     first, *rest = name.split("/")
     if not (rest and is_safe_path(name)) or any(part.startswith(".") for part in rest):
-        return name in (STATE, KEY)
+        return name in (STATE, HISTORY, KEY)
     is_an_owners = rest[1:] == [WORKSPACE] or (len(rest) > 2 and rest[1] in SHELVES)
-    return first == PROJECT or (first == STORAGE and is_an_owners)
+    return first == PROJECT or (first == STORAGE and is_an_owners) or bool(_PRINTED.fullmatch(name))
 
 
 def _pour(source: IO[bytes], target: IO[bytes] | None) -> Member:

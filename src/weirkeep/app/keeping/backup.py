@@ -1,13 +1,13 @@
 """Writes a backup, while the project runs.
 
-The state is taken first and the files afterwards. Files may so be ahead of the state, as they are after a crash, and a
-step that is taken again knows its own writes.
+Dagster's history is taken first, then the state, and the files last. Files may so be ahead of the state, as they are
+after a crash, and a step that is taken again knows its own writes.
 """
 
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from importlib.metadata import version
 from io import BytesIO
 from pathlib import Path
@@ -17,8 +17,10 @@ import sqlalchemy as sa
 from pydantic import BaseModel
 
 from weirkeep.agents.outputs.workspace_file import reading
+from weirkeep.app.dagster_home import DagsterHome
 from weirkeep.app.keeping import archive as layout
 from weirkeep.app.keeping.archive import SHELVES, Manifest, Member, add_member, has_a_place, new_archive, unpack
+from weirkeep.app.keeping.dagster_history import History, dump_history
 from weirkeep.app.keeping.scratch import scratch_folder
 from weirkeep.app.outputs.places import WORKSPACE, all_workspaces
 from weirkeep.app.outputs.shelves import Place
@@ -47,15 +49,19 @@ class Backup(BaseModel):
     secrets: int
     has_key: bool
     left_out: list[str]
+    dagster: History
 
 
-def back_up(project: Project, actor: Actor, path: Path | None = None, *, with_key: bool = False) -> Backup:
+def back_up(
+    project: Project, actor: Actor, path: Path | None = None, *, with_key: bool = False, with_dagster: bool = True
+) -> Backup:
     """`path` is a new file, or a folder to put one in."""
     require(actor, Access.ADMINISTRATOR, "back up the project")
     path = _new_path(project, path or Path())
     if not project.environ.get("WEIRKEEP_DATABASE_URL") and not (project.state_folder / "state.db").exists():
         raise NotFoundError(f"The project in {project.root} has no state.", "Set WEIRKEEP_PROJECT to its folder.")
     with scratch_folder(project) as scratch:
+        history = dump_history(project, dump := scratch / layout.HISTORY, wanted=with_dagster)
         rows, secrets, written = _snapshot(project, state := scratch / layout.STATE)
         # After the state, so that it has the key of any rotation meanwhile.
         keys = project.vault.keys() if with_key and (secrets or project.vault.has_key) else []
@@ -63,19 +69,21 @@ def back_up(project: Project, actor: Actor, path: Path | None = None, *, with_ke
             os.fchmod(file.fileno(), 0o600)
             with state.open("rb") as database:
                 members = {layout.STATE: add_member(archive, layout.STATE, database)}
+            for name, content in _of_dagster(project, dump) if history.is_carried else ():
+                members[name] = add_member(archive, name, content)
             if keys:
                 members[layout.KEY] = add_member(archive, layout.KEY, BytesIO("\n".join(keys).encode()))
             left_out: list[str] = []
             for name, content, stamp in _files(project, written, scratch, left_out):
                 members[name] = add_member(archive, name, content, stamp)
-            archive.writestr(layout.MANIFEST, _manifest(project, members).model_dump_json(indent=1))
+            archive.writestr(layout.MANIFEST, _manifest(project, members, history).model_dump_json(indent=1))
     _read_back(path)
     with project.store.write() as transaction:
         message = f"Wrote a backup, {'with' if keys else 'without'} the secret key."
         project.audit(transaction, actor, "state.backed_up", WHOLE_PROJECT, message)
-    files, size = len(members.keys() - {layout.STATE, layout.KEY}), path.stat().st_size
+    files, size = layout.count_files(members), path.stat().st_size
     about = {"rows": rows, "files": files, "secrets": secrets, "has_key": bool(keys), "left_out": left_out}
-    return Backup.model_validate({"path": str(path), "size": size, **about})
+    return Backup.model_validate({"path": str(path), "size": size, "dagster": history, **about})
 
 
 def _new_path(project: Project, path: Path) -> Path:
@@ -100,6 +108,18 @@ def _snapshot(project: Project, path: Path) -> tuple[dict[str, int], int, list[s
         rows = copy_state(source, target, advance).rows
         written = target.scalars(sa.select(output_files.c.path).filter_by(place=Place.PROJECT.value).distinct())
         return rows, len(list(sealed_values(target))), list(written)
+
+
+def _of_dagster(project: Project, dump: Path) -> Iterator[tuple[str, IO[bytes]]]:
+    with dump.open("rb") as content:
+        yield layout.HISTORY, content
+    folder = DagsterHome.of(project).printed_folder
+    for path in folder.glob("*/compute_logs/*"):
+        name = f"{layout.PRINTED}/{path.relative_to(folder).as_posix()}"
+        if has_a_place(name) and not path.is_symlink():
+            # Retention may be removing its run.
+            with suppress(FileNotFoundError), path.open("rb") as content:
+                yield name, content
 
 
 def _files(
@@ -144,8 +164,9 @@ def _as_it_stands(workspace: Path, scratch: Path) -> Path:
     return copy
 
 
-def _manifest(project: Project, members: dict[str, Member]) -> Manifest:
-    return Manifest(format=layout.FORMAT, weirkeep=version("weirkeep"), created_at=project.clock(), members=members)
+def _manifest(project: Project, members: dict[str, Member], history: History) -> Manifest:
+    release, now = version("weirkeep"), project.clock()
+    return Manifest(format=layout.FORMAT, weirkeep=release, created_at=now, members=members, dagster=history)
 
 
 def _read_back(path: Path) -> None:

@@ -1,4 +1,4 @@
-"""Moves a project's state from SQLite to PostgreSQL."""
+"""Moves a project's state, and Dagster's history, from SQLite to PostgreSQL."""
 
 import sqlite3
 from contextlib import closing
@@ -6,6 +6,8 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
+from weirkeep.app.keeping.dagster_history import History, dump_history, load_history, unlink_lost_runs
+from weirkeep.app.keeping.scratch import scratch_folder
 from weirkeep.app.project import MOVED, Project
 from weirkeep.core.actors import Access, Actor, require
 from weirkeep.core.errors import ConflictError, InvalidInputError, NotFoundError
@@ -14,7 +16,6 @@ from weirkeep.files.whole import writing_whole
 from weirkeep.store.copying import Copied, copy_state, require_empty
 from weirkeep.store.database import Store, Transaction
 from weirkeep.store.tables import metadata
-from weirkeep.store.tables.executions import executions
 
 
 class Moved(BaseModel):
@@ -22,9 +23,10 @@ class Moved(BaseModel):
     target: str
     rows: dict[str, int]
     altered_texts: int
+    dagster: History
 
 
-def move_state(project: Project, actor: Actor, url: str | None = None) -> Moved:
+def move_state(project: Project, actor: Actor, url: str | None = None, *, with_dagster: bool = True) -> Moved:
     """The source stays as it is. A note beside it keeps a command without the URL from carrying on with it."""
     require(actor, Access.ADMINISTRATOR, "move the state")
     path = project.state_folder / "state.db"
@@ -36,21 +38,30 @@ def move_state(project: Project, actor: Actor, url: str | None = None) -> Moved:
     _require_unused(path)
     # The source is opened for writing, so that nothing that starts meanwhile can change it.
     with closing(Store(url)) as target, closing(Store(path)) as source, source.write() as reading:
-        with target.write() as writing:
+        with scratch_folder(project) as scratch, target.write() as writing:
             require_empty(writing, target.location, "Give a database without Weirkeep's rows. Dagster's may be there.")
             copied = arrive(project, reading, writing)
+            history = dump_history(_with_state_at(project, None), dump := scratch / "dagster.db", wanted=with_dagster)
+            if history.is_carried:
+                history = load_history(_with_state_at(project, url), dump)
+            unlink_lost_runs(writing, history, dump)
             project.audit(writing, actor, "state.moved", WHOLE_PROJECT, "Moved the state here from SQLite.")
         with writing_whole(project.state_folder / MOVED) as note:
             note.write(target.location.encode())
-    return Moved(source=str(path), target=target.location, rows=copied.rows, altered_texts=copied.altered)
+    return Moved(
+        source=str(path), target=target.location, rows=copied.rows, altered_texts=copied.altered, dagster=history
+    )
 
 
 def arrive(project: Project, source: Transaction, target: Transaction) -> Copied:
-    """Copies the state to where it is to be used. Dagster's runs do not come along, so no link leads to one."""
     with project.reporter.progress("Copying the state", len(metadata.tables)) as advance:
-        copied = copy_state(source, target, advance)
-    target.execute(executions.update().where(executions.c.dagster_run_id.is_not(None)).values(dagster_run_id=None))
-    return copied
+        return copy_state(source, target, advance)
+
+
+def _with_state_at(project: Project, url: str | None) -> Project:
+    other = project.portable()
+    other.environ, other.reporter = {**project.environ, "WEIRKEEP_DATABASE_URL": url or ""}, project.reporter
+    return other
 
 
 def _require_unused(path: Path) -> None:

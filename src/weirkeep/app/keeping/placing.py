@@ -8,7 +8,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from weirkeep.app.keeping.archive import PROJECT, STORAGE
+from weirkeep.app.dagster_home import DagsterHome
+from weirkeep.app.keeping.archive import PRINTED, PROJECT, STORAGE
 from weirkeep.app.project import Project
 from weirkeep.core.errors import ConflictError, InvalidInputError
 from weirkeep.files.settings_file import FILE_NAMES
@@ -25,6 +26,7 @@ class Placement:
 
 def plan_places(project: Project, unpacked: Mapping[str, Path]) -> Placement:
     plan, bases = Placement(), {PROJECT: project.root, STORAGE: project.storage_folder}
+    bases[PRINTED] = DagsterHome.of(project).printed_folder
     aside = project.state_folder / "restored" / f"{project.clock():%Y%m%d-%H%M%S}-{os.urandom(2).hex()}"
     for name, content in unpacked.items():
         first, _, rest = name.partition("/")
@@ -35,7 +37,7 @@ def plan_places(project: Project, unpacked: Mapping[str, Path]) -> Placement:
             plan.targets[name] = bases[first] / rest
         elif first == PROJECT:
             plan.aside[name] = aside / rest
-        else:
+        elif first == STORAGE:
             cause = f"The storage has something else at {bases[first] / rest}. Nothing was changed."
             raise ConflictError(cause, f"Move {project.storage_folder} away, or set WEIRKEEP_STORAGE to a new folder.")
     return plan

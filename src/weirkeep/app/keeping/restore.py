@@ -9,7 +9,8 @@ from pathlib import Path
 import sqlalchemy as sa
 from pydantic import BaseModel
 
-from weirkeep.app.keeping.archive import KEY, STATE, STORAGE, Manifest, refusal, unpack
+from weirkeep.app.keeping.archive import HISTORY, KEY, PRINTED, STATE, STORAGE, Manifest, count_files, refusal, unpack
+from weirkeep.app.keeping.dagster_history import History, load_history, unlink_lost_runs
 from weirkeep.app.keeping.keys import key_status
 from weirkeep.app.keeping.moving import arrive
 from weirkeep.app.keeping.placing import Placement, placing, plan_places
@@ -19,16 +20,17 @@ from weirkeep.app.outputs.places import WORKSPACE
 from weirkeep.app.outputs.shelves import KEPT
 from weirkeep.app.project import Project
 from weirkeep.core.actors import Access, Actor, require
-from weirkeep.core.errors import InvalidInputError, UnavailableError
+from weirkeep.core.errors import ConflictError, InvalidInputError, UnavailableError
 from weirkeep.core.refs import WHOLE_PROJECT
 from weirkeep.files.folders import file_stamp
 from weirkeep.store.copying import require_empty
 from weirkeep.store.database import Store, Transaction, update_by_id, upsert
+from weirkeep.store.leases import is_held
 from weirkeep.store.sealed import reseal, sealed_values
 from weirkeep.store.secrets import Vault
 from weirkeep.store.tables import graph, metadata
 from weirkeep.store.tables.outputs import output_files
-from weirkeep.store.tables.runs import RESTORE, chores
+from weirkeep.store.tables.runs import DAEMON_LEASE, RESTORE, chores
 
 _MAKE_ROOM = (
     "Restore into a new folder or a new database. To go back in place, stop Weirkeep, move .weirkeep away, and give "
@@ -45,17 +47,24 @@ class Restored(BaseModel):
     set_aside: list[str]
     unreadable_secrets: int
     altered_texts: int
+    dagster: History
 
 
-def restore(project: Project, actor: Actor, path: Path, key_file: Path | None = None) -> Restored:
+def restore(
+    project: Project, actor: Actor, path: Path, key_file: Path | None = None, *, with_dagster: bool = True
+) -> Restored:
     require(actor, Access.ADMINISTRATOR, "restore a backup")
     with project.store.read() as transaction:
         require_empty(transaction, project.store.location, _MAKE_ROOM)
+        if is_held(transaction, DAEMON_LEASE, project.clock()):
+            raise ConflictError("`weirkeep up` is running for this project.", "Stop it first.")
     given = Vault(key_file).keys() if key_file else []
     with scratch_folder(project) as scratch:
         manifest, unpacked = unpack(path, scratch)
+        if not with_dagster:
+            unpacked = {name: file for name, file in unpacked.items() if name.split("/")[0] not in (HISTORY, PRINTED)}
         for name in unpacked:
-            if name.startswith(f"{STORAGE}/") and name.split("/")[2:] == [WORKSPACE]:
+            if name == HISTORY or (name.startswith(f"{STORAGE}/") and name.split("/")[2:] == [WORKSPACE]):
                 vet_database(path, name, unpacked[name])
         keys, plan = [*given, *_keys_in(path, unpacked)], plan_places(project, unpacked)
         with _staged(path, unpacked[STATE]) as source, placing(plan, unpacked), project.store.write() as target:
@@ -63,7 +72,7 @@ def restore(project: Project, actor: Actor, path: Path, key_file: Path | None = 
             copied = arrive(project, source, target)
             _restamp(target, manifest, plan)
             _renew_graph_tokens(target)
-            upsert(target, chores, [{"name": RESTORE, "begun_at": project.clock()}])
+            history = _take_history(project, target, manifest, unpacked.get(HISTORY))
             message = f"Restored the backup of {manifest.created_at:%Y-%m-%d %H:%M} UTC."
             project.audit(target, actor, "state.restored", WHOLE_PROJECT, message)
             _take_keys(project.vault, target, keys)
@@ -71,10 +80,11 @@ def restore(project: Project, actor: Actor, path: Path, key_file: Path | None = 
         created_at=manifest.created_at,
         target=project.store.location,
         rows=copied.rows,
-        files=len(plan.targets),
+        files=count_files(plan.targets),
         set_aside=[str(each) for each in plan.aside.values()],
         unreadable_secrets=key_status(project, actor).unreadable,
         altered_texts=copied.altered,
+        dagster=history,
     )
 
 
@@ -94,6 +104,18 @@ def _staged(archive: Path, path: Path) -> Iterator[Transaction]:
             raise refusal(archive, f"its state is incomplete ({error.orig})") from None
         vet_paths(archive, transaction)
         yield transaction
+
+
+def _take_history(project: Project, state: Transaction, manifest: Manifest, dump: Path | None) -> History:
+    if dump:
+        history = load_history(project, dump)
+    else:
+        history = History(status="left_out" if manifest.dagster.is_carried else manifest.dagster.status)
+    unlink_lost_runs(state, history, dump)
+    if not history.is_carried:
+        # Whichever Dagster carries on may have seen later findings, and is shown all again.
+        upsert(state, chores, [{"name": RESTORE, "begun_at": project.clock()}])
+    return history
 
 
 def _keys_in(archive: Path, unpacked: Mapping[str, Path]) -> list[str]:
