@@ -9,8 +9,9 @@ from weirkeep.app.semantic.drafting import draft
 from weirkeep.app.semantic.layer import open_layer
 from weirkeep.app.semantic.querying import QueryRequest, query
 from weirkeep.core import limits
-from weirkeep.core.actors import COMMAND_LINE
+from weirkeep.core.actors import COMMAND_LINE, Access, Actor
 from weirkeep.core.errors import ForbiddenError, InvalidInputError
+from weirkeep.semantic.drafting import natural_keys
 
 SHOP = """
 CREATE TABLE customers (id integer PRIMARY KEY, city text);
@@ -42,6 +43,50 @@ def test_a_draft_answers_queries_as_it_is(watcher, lab):
     assert open_layer(watcher.project).problems == ()
     request = QueryRequest(metrics=["orders_total_amount"], group_by=["customers__city"], start_time="2026-01-02")
     assert query(watcher.project, COMMAND_LINE, request).rows == [["Leeds", 20], ["York", 5]]
+
+
+CODES = """
+CREATE TABLE airports (iata text, city text);
+CREATE TABLE goods (sku text);
+CREATE TABLE price_lists (sku text);
+CREATE TABLE halls (door_no text);
+CREATE TABLE tickets (pass_ref text);
+CREATE TABLE flights (origin_iata text, diverted_iata text, base_iata text, sku text, door_no text, pass_ref text,
+                      amount integer);
+INSERT INTO airports VALUES ('A', 'Ayr'), ('B', 'Bath'), ('C', 'Cork'), ('D', 'Deal');
+INSERT INTO goods VALUES ('A'), ('B'), ('C');
+INSERT INTO price_lists VALUES ('A'), ('B'), ('C');
+INSERT INTO halls VALUES ('A'), ('B'), ('C'), ('C');
+INSERT INTO tickets VALUES ('A'), ('B'), ('C'), ('D'), ('E');
+INSERT INTO flights VALUES ('A', 'A', 'A', 'A', 'A', 'A', 1), ('B', 'B', 'A', 'B', 'B', 'B', 2),
+  ('C', 'X', 'A', 'C', 'C', 'C', 4), ('C', 'B', 'A', 'C', 'C', 'D', 8), (NULL, NULL, 'A', 'C', 'C', 'E', 16);
+"""
+
+
+def test_a_code_is_joined_only_where_its_values_leave_no_doubt(watcher, lab):
+    """The other columns have an orphan, one value, two parents, a parent with repeats, and no repeats of their own."""
+    lab.sql(CODES)
+    watcher.connect(lab.url)
+    done = draft(watcher.project, COMMAND_LINE, "wh")
+    [join] = open_layer(watcher.project).tables["flights"].entry.joins
+    assert (done.joins, done.notes, join.keys) == ({"values": 1}, [], {"origin_iata": "iata"})
+    rows = query(
+        watcher.project, COMMAND_LINE, QueryRequest(metrics=["total_amount"], group_by=["airports__city"])
+    ).rows
+    assert dict(rows) == {"Ayr": 1, "Bath": 2, "Cork": 12, None: 16}
+
+
+@pytest.mark.parametrize("obstacle", ["no grant", "a dropped table", "the budget"])
+def test_codes_that_cannot_be_compared_are_noted(watcher, lite, monkeypatch, obstacle):
+    lite.sql(CODES)
+    watcher.connect(lite.url)
+    if obstacle == "a dropped table":
+        lite.sql("DROP TABLE airports")
+    if obstacle == "the budget":
+        monkeypatch.setattr(natural_keys, "MOST_COLUMNS", 1)
+    done = draft(watcher.project, Actor("ed", Access.EDITOR) if obstacle == "no grant" else COMMAND_LINE, "wh")
+    [note] = done.notes
+    assert (done.joins, ("No joins were" if obstacle == "no grant" else "were not compared") in note) == ({}, True)
 
 
 def test_a_draft_of_a_sample_database_answers_in_its_words(watcher_with, lite):

@@ -1,6 +1,8 @@
 """`semantic draft`: entries for the tables that have none, in new files."""
 
 from collections import Counter
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from pydantic import BaseModel, Field
@@ -8,25 +10,28 @@ from pydantic import BaseModel, Field
 from weirkeep.app.project import Project
 from weirkeep.app.semantic.consulting import open_model
 from weirkeep.app.semantic.layer import open_layer
+from weirkeep.app.semantic.statements import opened_for
 from weirkeep.catalog.connections import Connection
 from weirkeep.catalog.lineage import stored
 from weirkeep.catalog.lineage.columns import load_columns
 from weirkeep.catalog.words import split_words
 from weirkeep.core.actors import Access, Actor, require
-from weirkeep.core.errors import InvalidInputError
+from weirkeep.core.errors import InvalidInputError, WeirkeepError
 from weirkeep.core.refs import TableName
 from weirkeep.core.wording import counted, listed
 from weirkeep.discovery.report import Role
 from weirkeep.discovery.rules import classify
 from weirkeep.semantic.drafting.entries import Drafted, Existing, draft_entries
 from weirkeep.semantic.drafting.files import drafted_files
-from weirkeep.semantic.drafting.joins import Origins
+from weirkeep.semantic.drafting.joins import FoundJoin, Origins
 from weirkeep.semantic.drafting.keys import KeyedTable
+from weirkeep.semantic.drafting.natural_keys import Suggestion, natural_joins
 from weirkeep.semantic.folder import FOLDER
 from weirkeep.semantic.layer import Source
 from weirkeep.semantic.loading.files import read_folder
 from weirkeep.semantic.table_names import TableIndex
 from weirkeep.semantic.writing import write_entries
+from weirkeep.store.interruptions import raise_interruption
 from weirkeep.store.leases import hold_lease
 
 _COPIES = (Role.SNAPSHOT, Role.SYSTEM)
@@ -53,15 +58,16 @@ def draft(project: Project, actor: Actor, connection_name: str, *, use_model: bo
     with hold_lease(project.store, project.clock, "drafting entries", project.settings.scan.wait_seconds):
         source = open_layer(project).sources[connection.name]
         existing = _existing(folder, source)
-        copies = _copies(source)
-        drafts = draft_entries(source, existing, _origins(project, connection, source), copies)
+        copies, of_codes = _copies(source), list[str]()
+        borne_out = partial(_joins_by_values, project, actor, connection, of_codes)
+        drafts = draft_entries(source, existing, _origins(project, connection, source), copies, borne_out)
         described, notes = _described(project, source, drafts) if use_model else ({}, [])
         heading = _HEADING + ("\nA model wrote the descriptions of tables that have no comment." if described else "")
         files = []
         for path, file in drafted_files(folder, source.name, [described.get(each.table.name, each) for each in drafts]):
             write_entries(path, file, heading)
             files.append(path.relative_to(project.root).as_posix())
-    notes += _cautions(source, drafts, copies)
+    notes += _cautions(source, drafts, copies) + of_codes
     if unreadable := [str(name) for name, table in source.catalog.items() if table.problem or not table.columns]:
         notes.append(f"Left out, since their columns cannot be read: {listed(unreadable)}.")
     if files:
@@ -94,6 +100,24 @@ def _existing(folder: Path, source: Source) -> Existing:
         frozenset(each.name for each in written if each.name),
         {name: each.name or "" for each in own for name in index.named(each.text("table") or "")},
     )
+
+
+def _joins_by_values(
+    project: Project, actor: Actor, connection: Connection, notes: list[str], suggested: Sequence[Suggestion]
+) -> dict[TableName, list[FoundJoin]]:
+    """A draft is of use without them, so whatever keeps it from the rows is only noted."""
+    try:
+        with opened_for(project, actor, connection.name) as warehouse:
+            # Or each statement would wait for a warehouse that is away.
+            warehouse.rows("SELECT 1")
+            found = natural_joins(warehouse, suggested)
+    except WeirkeepError as error:
+        raise_interruption(error)
+        notes.append(f"No joins were looked for in the values of codes. {error.cause}")
+        return {}
+    if untested := [f"{table}.{column}" for table, column in found.untested]:
+        notes.append(f"These codes may join other tables, but their values were not compared: {listed(untested)}.")
+    return found.joins
 
 
 def _copies(source: Source) -> set[TableName]:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 
@@ -13,6 +13,7 @@ from weirkeep.core.wording import clipped, one_line
 from weirkeep.semantic.drafting.joins import FoundJoin, JoinFinder, Origins
 from weirkeep.semantic.drafting.keys import KEY_WORDS, KeyedTable, Words
 from weirkeep.semantic.drafting.measures import Aggregate, aggregates_of, time_column
+from weirkeep.semantic.drafting.natural_keys import Suggestion, suggestions
 from weirkeep.semantic.entries.measures import MeasureEntry
 from weirkeep.semantic.entries.tables import ColumnEntry, JoinEntry, TableEntry
 from weirkeep.semantic.layer import Source
@@ -38,7 +39,11 @@ class Drafted:
 
 
 def draft_entries(
-    source: Source, existing: Existing, origins: Origins, unmeasured: Collection[TableName] = ()
+    source: Source,
+    existing: Existing,
+    origins: Origins,
+    unmeasured: Collection[TableName] = (),
+    borne_out: Callable[[Sequence[Suggestion]], Mapping[TableName, list[FoundJoin]]] = lambda _: {},
 ) -> list[Drafted]:
     """One for each readable table that has no entry. The `unmeasured` ones get no measures."""
     tables = {
@@ -52,6 +57,10 @@ def draft_entries(
         entry_names[name] = names.take(*((name.table,) if shared[entry_name(name.table)] == 1 else ()), *longer)
     finder = JoinFinder(tables, origins)
     joins = {name: [join for join in finder.joins_of(tables[name]) if entry_names[join.target]] for name in new}
+    originals = {name: table for name, table in tables.items() if name not in unmeasured and entry_names[name]}
+    if suggested := suggestions(originals, joins):
+        for name, found in borne_out(suggested).items():
+            joins[name] += found
     counted = {table.noun for table in tables.values()}
     aggregates = {
         name: [] if name in unmeasured else _aggregates(tables[name], joins[name], counted, source.dialect)
