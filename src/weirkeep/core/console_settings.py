@@ -21,3 +21,6 @@ class ConsoleSettings(Section):
     project_data_role: RoleName = "administrator"
     session_hours: float = Field(24 * 14, gt=0, le=24 * 366)
     most_body_bytes: int = Field(2_000_000, ge=10_000, le=1_000_000_000)
+    # Each for one person, with all their tokens and sessions.
+    most_requests_a_minute: int = Field(12_000, ge=1, le=1_000_000)
+    most_starts_a_minute: int = Field(300, ge=1, le=100_000)

@@ -1,6 +1,7 @@
 """Serves the tools over stdio, to whoever started the command, or over HTTP, to holders of a token."""
 
 from collections.abc import Callable
+from math import ceil
 from typing import Any
 
 import anyio
@@ -17,8 +18,9 @@ from weirkeep.app.serving import LiveProject, listening
 from weirkeep.app.users import actor_for_token
 from weirkeep.core import limits
 from weirkeep.core.actors import Actor
-from weirkeep.core.errors import WeirkeepError
+from weirkeep.core.errors import TooManyAttemptsError, WeirkeepError
 from weirkeep.mcp.server import Request, build_server
+from weirkeep.runtime.access.rates import RequestRate
 from weirkeep.runtime.access.users import get_user
 
 PATH = "/mcp"
@@ -53,7 +55,8 @@ def http_app(project: Project, host: str) -> ASGIApp:
         actor: Actor = request.request.scope[_ACTOR]
         return actor
 
-    tools = build_server(LiveProject(project), actor_of).streamable_http_app(
+    live, rate = LiveProject(project), RequestRate()
+    tools = build_server(live, actor_of).streamable_http_app(
         streamable_http_path=PATH,
         json_response=True,
         stateless_http=True,
@@ -70,6 +73,11 @@ def http_app(project: Project, host: str) -> ASGIApp:
                 return await JSONResponse({"error": "The token could not be checked."}, 503)(scope, receive, send)
             if actor is None or scheme.lower() != "bearer":
                 refusal = JSONResponse({"error": _NO_TOKEN}, 401, {"WWW-Authenticate": "Bearer"})
+                return await refusal(scope, receive, send)
+            try:
+                rate.count(actor.name, live.project.settings.console.most_requests_a_minute, project.clock())
+            except TooManyAttemptsError as error:
+                refusal = JSONResponse({"error": str(error)}, 429, {"Retry-After": str(ceil(error.seconds))})
                 return await refusal(scope, receive, send)
             scope[_ACTOR] = actor
         return await tools(scope, receive, send)

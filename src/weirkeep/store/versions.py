@@ -8,7 +8,7 @@ from weirkeep.core.errors import ConflictError
 
 # Not Alembic's default name, which Dagster's storage takes when it shares the database.
 VERSION_TABLE = "weirkeep_version"
-REVISIONS = ("0001", "0002", "0003", "0004", "0005", "0006", "0007", "0008", "0009", "0010", "0011", "0012", "0013")
+REVISIONS = tuple(f"{number:04}" for number in range(1, 14 + 1))
 MIGRATIONS = Path(__file__).with_name("migrations")
 
 

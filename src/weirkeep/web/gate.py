@@ -1,4 +1,4 @@
-"""What every request passes first: its host, its origin, who sent it, and its size. All but a few paths are closed."""
+"""What every request passes first: its host, its origin, its sender, their rate, and its size. Few paths are open."""
 
 import re
 from collections.abc import Callable
@@ -16,7 +16,7 @@ from weirkeep.app.sessions import find_session
 from weirkeep.app.users import actor_for_token
 from weirkeep.core import limits
 from weirkeep.core.actors import Actor
-from weirkeep.core.errors import WeirkeepError
+from weirkeep.core.errors import TooManyAttemptsError, WeirkeepError
 from weirkeep.web.errors import Refusal
 from weirkeep.web.site import LOOPBACK, Site
 
@@ -91,6 +91,11 @@ class Gate:
             return None
         try:
             state.actor = identify(request, state.project)
+            if state.actor:
+                most = state.project.settings.console.most_requests_a_minute
+                self.site.request_rate.count(state.actor.name, most, state.project.clock())
+        except TooManyAttemptsError as error:
+            return Refusal.of(error)
         except WeirkeepError:
             return Refusal(503, "Weirkeep's state cannot be read. Run `weirkeep status` on the server for the cause.")
         return None if state.actor or path in OPEN_PATHS else _NO_TOKEN

@@ -3,6 +3,7 @@
 from weirkeep.app.playbooks.runner import Runner
 from weirkeep.app.project import Project
 from weirkeep.app.serving import LiveProject
+from weirkeep.runtime.access.rates import RequestRate
 
 LOOPBACK = ("127.0.0.1", "localhost", "[::1]")
 
@@ -12,3 +13,4 @@ class Site(LiveProject):
         super().__init__(project)
         self.bound_to = bound_to
         self.runner = Runner()
+        self.request_rate = RequestRate()

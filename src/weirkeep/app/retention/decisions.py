@@ -42,5 +42,7 @@ KEPT: dict[str, tuple[str, ...]] = {
         *("catalog_tables", "discovery_reports", "table_proposals", "lineage_scripts", "embedded_texts"),
         *("watermarks", "polls", "connector_usage", "chatters", "notification_readers", "addresses", "chores"),
     ),
-    "Whatever adds a row removes those that have ended.": ("credentials", "sign_in_attempts", "alert_audiences"),
+    "Whatever adds a row removes those that have ended.": (
+        *("credentials", "sign_in_attempts", "recent_starts", "alert_audiences"),
+    ),
 }

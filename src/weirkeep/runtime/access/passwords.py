@@ -13,6 +13,7 @@ from weirkeep.core import limits
 from weirkeep.core.errors import InvalidInputError, TooManyAttemptsError
 from weirkeep.core.wording import duration
 from weirkeep.runtime.access.credentials import digest
+from weirkeep.runtime.access.rates import seconds_to_wait
 from weirkeep.store.database import Transaction
 from weirkeep.store.tables import sign_in_attempts
 
@@ -53,8 +54,7 @@ def count_attempt(transaction: Transaction, name: str, address: str, now: dateti
     )
     for alike, most in kinds:
         times = transaction.scalars(sa.select(columns.at).where(alike).order_by(columns.at)).all()
-        if len(times) >= most:
-            seconds = (times[-most] + WINDOW - now).total_seconds()
+        if seconds := seconds_to_wait(times, most, WINDOW, now):
             cause = f"There have been too many wrong passwords: {most} in {limits.SIGN_IN_MINUTES} minutes."
             fix = f"Try again in {duration(seconds / 60)}, or ask an administrator for a sign-in link."
             raise TooManyAttemptsError(cause, fix, seconds)

@@ -1,7 +1,7 @@
 """The state's tables as they are today. A change here needs a migration; a test compares the two."""
 
 from weirkeep.store.tables import agents, chat, connectors, embeddings, executions, graph, outputs, teams
-from weirkeep.store.tables.access import connection_grants, credentials, sign_in_attempts, users
+from weirkeep.store.tables.access import connection_grants, credentials, recent_starts, sign_in_attempts, users
 from weirkeep.store.tables.alerts import alert_audiences, alert_outbox
 from weirkeep.store.tables.catalog import catalog_tables, connections, discovery_reports, table_proposals
 from weirkeep.store.tables.columns import metadata
@@ -40,6 +40,7 @@ __all__ = [
     "outputs",
     "overrides",
     "proposals",
+    "recent_starts",
     "run_requests",
     "sign_in_attempts",
     "signals",

@@ -38,6 +38,14 @@ sign_in_attempts = sa.Table(
     required("at", UtcTime),
 )
 
+recent_starts = sa.Table(
+    "recent_starts",
+    metadata,
+    sa.Column("id", Id, primary_key=True),
+    required("name", sa.Text),
+    required("at", UtcTime),
+)
+
 connection_grants = sa.Table(
     "connection_grants", metadata, owned_by("user", primary_key=True), owned_by("connection", primary_key=True)
 )

@@ -9,6 +9,7 @@ from weirkeep.app.agents.listing import AgentView, view_of
 from weirkeep.app.assembly import accepting, assembling
 from weirkeep.app.assembly.suggestions import Change, Suggestion, Turn
 from weirkeep.app.chat.people import zone_named
+from weirkeep.app.rates import count_start
 from weirkeep.core import limits
 from weirkeep.web.api.callers import Editor
 from weirkeep.web.api.routing import Body, api_router
@@ -32,6 +33,7 @@ def assemble_agent(caller: Editor, asked: AssemblyRequest, of: Of = None) -> Sug
     """Recommends templates and drafts a change. Nothing is saved, and no connector is called."""
     zone = zone_named(asked.timezone)
     given = asked.request, of, asked.yaml, asked.pending, asked.earlier, asked.template, asked.use_model, zone
+    count_start(*caller)
     return assembling.suggest(*caller, assembling.Wish(*given))
 
 

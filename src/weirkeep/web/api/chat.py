@@ -16,6 +16,7 @@ from weirkeep.app.chat.resuming import resume
 from weirkeep.app.journal.reading import JournalEntry, Search, open_journal
 from weirkeep.app.journal.spans import span_named
 from weirkeep.app.playbooks.steering import carry_on
+from weirkeep.app.rates import count_start
 from weirkeep.core.actors import COMMAND_LINE
 from weirkeep.web.api.callers import Caller, Id, Viewer
 from weirkeep.web.api.routing import Body, Paging, api_router
@@ -45,6 +46,7 @@ def chat(caller: Viewer, said: Message, request: Request, zone: ZoneHeader = Non
         conversation: Conversation | None = conversations.open_conversation(*caller, said.conversation_id)
     else:
         conversation = None if said.new_conversation else conversations.current_conversation(*caller)
+    count_start(*caller)
     stored = talking.say(*caller, said.message, conversation, people.zone_named(said.timezone or zone))
     if (execution := replies.execution_of(*caller, stored)) and said.wait:
         carry_on(caller.project, execution)

@@ -12,6 +12,7 @@ from weirkeep.app.outputs.shelves import OutputFile
 from weirkeep.app.playbooks import reports, starting, steering
 from weirkeep.app.playbooks.library import open_playbooks
 from weirkeep.app.playbooks.reports import ExecutionProgress, ExecutionReport, ExecutionSummary, StepDetail
+from weirkeep.app.rates import count_start
 from weirkeep.core.errors import about_field
 from weirkeep.web.api.callers import Caller, Editor, Id, Viewer
 from weirkeep.web.api.routing import Body, Paging, api_router
@@ -39,6 +40,7 @@ def run_playbook(caller: Editor, name: Id, response: Response, said: PlaybookRun
     is_queued = plan.context == "background" if said.background is None else said.background
     context = "background" if is_queued else "interactive"
     start = starting.prepare(*caller, plan, said.inputs, context=context, dry_run=said.dry_run)
+    count_start(*caller)
     return _concluded(caller, response, (starting.queue if is_queued else starting.run_now)(caller.project, start))
 
 
@@ -88,6 +90,7 @@ def retry_execution(
     caller: Editor, given: Id, response: Response, said: ExecutionRetry | None = None
 ) -> ExecutionReport:
     """Carries on from the step that failed or was interrupted, or runs one that is queued."""
+    count_start(*caller)
     with about_field("id"):
         execution = steering.retry(*caller, given)
     is_queued = said and said.background

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ValidationError
 from weirkeep.app.assembly.accepting import accept_connectors
 from weirkeep.app.assembly.assembling import MOST_TURNS, Wish, suggest
 from weirkeep.app.assembly.suggestions import Change, Suggestion, Turn
+from weirkeep.app.rates import count_start
 from weirkeep.core.errors import WeirkeepError
 from weirkeep.core.wording import listed
 from weirkeep.web.console.chat import browser_zone
@@ -35,6 +36,7 @@ class Talk(BaseModel):
             earlier = [*self.earlier, *([Turn(request=last.request, message=last.message)] if last else [])]
         of, earlier = visit.text("of") or None, earlier[-MOST_TURNS:]
         wish = Wish(request, of, draft_of(visit), under, earlier, template or None, zone=browser_zone(visit))
+        count_start(*visit.caller)
         self.last, self.under, self.earlier = suggest(*visit.caller, wish), under, earlier
 
 

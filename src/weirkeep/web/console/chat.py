@@ -15,6 +15,7 @@ from weirkeep.app.chat.conversations import Conversation, StoredTurn
 from weirkeep.app.chat.replies import Turn
 from weirkeep.app.chat.resuming import resume
 from weirkeep.app.playbooks import steering
+from weirkeep.app.rates import count_start
 from weirkeep.core import limits
 from weirkeep.core.errors import InvalidInputError, NotFoundError
 from weirkeep.runtime.proposals import Proposal
@@ -106,11 +107,14 @@ def steer(visit: Editor, given: str, number: TurnNumber) -> Response:
     stored = _stored(visit, given, number)
     visit.on_error(conversation_page, visit, given)
     act = steering.retry if visit.choice("do", ("retry", "cancel")) == "retry" else steering.cancel
+    if act is steering.retry:
+        count_start(*visit.caller)
     act(*visit.caller, str(stored.outcome.execution_id or 0))
     return _back_to(visit, stored)
 
 
 def _sent(visit: Visit, conversation: Conversation | None) -> Response:
+    count_start(*visit.caller)
     return _back_to(visit, talking.say(*visit.caller, visit.text("message"), conversation, browser_zone(visit)))
 
 

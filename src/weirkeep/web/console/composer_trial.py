@@ -9,6 +9,7 @@ from weirkeep.app.agents.skills import Skill
 from weirkeep.app.agents.starting import prepare_draft
 from weirkeep.app.playbooks.reports import reply_of
 from weirkeep.app.playbooks.starting import queue
+from weirkeep.app.rates import count_start
 from weirkeep.core.errors import WeirkeepError
 from weirkeep.web.console.executions import Followed
 from weirkeep.web.console.playbooks import asked_for, given_for
@@ -19,6 +20,7 @@ def start(visit: Visit, text: str, of: str | None) -> str:
     skill = _chosen(visit, check_draft(*visit.caller, text, of))
     declared = skill.plan.inputs if skill.plan else ()
     inputs = {each.name: given for each in declared if (given := given_for(visit, each))}
+    count_start(*visit.caller)
     execution = queue(visit.project, prepare_draft(*visit.caller, text, inputs, of=of, skill=skill.id))
     visit.runner.start(visit.project, execution.id)
     return execution.id

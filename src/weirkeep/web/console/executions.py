@@ -12,6 +12,7 @@ from weirkeep.app.outputs.documents import files_of
 from weirkeep.app.playbooks import following, reports, steering
 from weirkeep.app.playbooks.library import open_playbooks
 from weirkeep.app.playbooks.reports import ExecutionProgress
+from weirkeep.app.rates import count_start
 from weirkeep.core.errors import InvalidInputError
 from weirkeep.runtime.proposals import Proposal
 from weirkeep.web.console.step_values import Shown, as_row, columns_of
@@ -137,6 +138,7 @@ def cancel(visit: Editor, given: str) -> Response:
 @router.post("/executions/{given}/retry")
 def retry(visit: Editor, given: str) -> Response:
     visit.on_error(execution_page, visit, given)
+    count_start(*visit.caller)
     execution = steering.retry(*visit.caller, given)
     visit.runner.start(visit.project, execution.id)
     return visit.done(f"/executions/{execution.id}")

@@ -9,6 +9,7 @@ from weirkeep.agents.playbooks.inputs import Input
 from weirkeep.agents.references import as_text
 from weirkeep.app.playbooks import listing, reports, starting, triggers, watermarks
 from weirkeep.app.playbooks.outlines import valid_plans
+from weirkeep.app.rates import count_start
 from weirkeep.core.owners import owner_of
 from weirkeep.core.paging import Window
 from weirkeep.core.wording import clipped
@@ -69,6 +70,7 @@ def run(visit: Editor, name: str) -> Response:
     is_queued = bool(visit.text("background")) and not is_dry
     context = "background" if is_queued else "interactive"
     start = starting.prepare(*visit.caller, name, inputs, context=context, dry_run=is_dry)
+    count_start(*visit.caller)
     execution = starting.queue(visit.project, start)
     if not is_queued:
         visit.runner.start(visit.project, execution.id)
