@@ -56,6 +56,12 @@ def test_bad_input(cli, arguments, message):
     assert message in outcome.json["error"]
 
 
+def test_a_batch_may_be_one_array(cli, tmp_path):
+    (tmp_path / "requests.json").write_text(json.dumps([{"sql": COPY}, {}], indent=2))
+    first, second = cli("lineage", "parse", "--batch", "requests.json").json
+    assert (first["targets"], second) == (["mart.totals"], {"error": "Line 2: 'sql' is missing."})
+
+
 def test_each_request_of_a_batch_fails_alone(cli, tmp_path):
     good = {
         "sql": "CREATE VIEW v AS SELECT * FROM shop.ORDERS -- \u2028",

@@ -7,7 +7,7 @@ import zlib
 from datetime import date, datetime
 
 import pytest
-from pypdf import PdfWriter
+from pypdf import PdfWriter, apply_configuration
 
 from tests.support.documents import archive, pdf, workbook
 from weirkeep.core import limits
@@ -76,13 +76,17 @@ def test_a_sheet_that_understates_its_size_is_read_whole(source):
     assert list(xlsx_records(source(book), sheet="orders")) == [{"a": 1, "b": 2}, {"a": 3, "b": 4}]
 
 
-def test_the_sheet_is_not_guessed(source):
+def test_a_sheet_is_chosen_only_if_no_other_could_hold_data(source):
     rows = [[], [None, "a", "b"], [None, 1, 2]]
     assert list(xlsx_records(source(workbook(rows, others={"Blank": None})))) == [{"a": 1, "b": 2}]
     book = workbook(rows, others={"Cover": "Exported today"})
     assert list(xlsx_records(source(book), sheet="Orders")) == [{"a": 1, "b": 2}]
-    with pytest.raises(InvalidInputError, match="several sheets: Cover, Orders"):
-        list(xlsx_records(source(book)))
+    told = []
+    assert list(xlsx_records(source(book), tell_choice=told.append)) == [{"a": 1, "b": 2}]
+    assert ["only Orders holds a table" in each for each in told] == [True]
+    for book in (workbook(rows, others={"Cover": 12.5}), workbook([["a"], [1]], others={"Cover": "Exported today"})):
+        with pytest.raises(InvalidInputError, match="several sheets: Cover, Orders"):
+            list(xlsx_records(source(book)))
 
 
 def test_formulas_give_their_saved_values(source):
@@ -115,6 +119,36 @@ def test_pdf_pages(source):
     assert pages == [{"page": 1, "text": "Café 007"}, {"page": 2, "text": None}, {"page": 3, "text": "End"}]
 
 
+def saved_again(content, change):
+    writer, saved = PdfWriter(clone_from=io.BytesIO(content)), io.BytesIO()
+    change(writer)
+    writer.write(saved)
+    return saved.getvalue()
+
+
+PDF_VARIANTS = {
+    "byte-order mark": lambda content: b"\xef\xbb\xbf" + content,
+    "headers before": lambda content: b"HTTP/1.1 200 OK\r\n\r\n" + content,
+    "padding after": lambda content: content + bytes(8192),
+    "page after": lambda content: content + b"<p>Thank you</p>\n" * 1000,
+    "rotated": lambda content: saved_again(content, lambda writer: writer.pages[0].rotate(90)),
+    "empty password": lambda content: saved_again(content, lambda writer: writer.encrypt("", "x", algorithm="AES-128")),
+    "ligature": lambda _: pdf(r"Caf\351 of\256ce").replace(b"/WinAnsiEncoding", b"<</Differences[174/fi 233/eacute]>>"),
+}
+
+
+@pytest.mark.parametrize("variant", PDF_VARIANTS)
+def test_a_pdf_reads_alike_however_it_was_saved(source, variant):
+    content = PDF_VARIANTS[variant](pdf("Café office"))
+    assert list(pdf_records(source(content))) == [{"page": 1, "text": "Café office"}]
+
+
+def test_no_text_is_lost_on_a_page_with_very_many_forms(source):
+    content = pdf("", pack=lambda _: zlib.compress(b"/Form Do " * 30), form=b"BT /F1 9 Tf (x) Tj ET")
+    with apply_configuration(xform_maximum_invocations_per_extraction=10):
+        assert next(pdf_records(source(content)))["text"].count("x") == 30
+
+
 def test_bad_pdf_documents(source, capsys):
     writer, locked = PdfWriter(clone_from=io.BytesIO(pdf("Text"))), io.BytesIO()
     writer.encrypt("password")
@@ -123,6 +157,7 @@ def test_bad_pdf_documents(source, capsys):
         (b"", "is empty"),
         (b"<html>", "HTML page"),
         (pdf("Text")[:-40], "cut short"),
+        (pdf("Text") + b"9 0 obj\n<< /Type /Page", "cut short"),
         (pdf(""), "holds no text; it may be a scan"),
         (locked.getvalue(), "password"),
         (pdf("Text", pack=lambda data: b"\xff" * 40), "page 1, is damaged"),

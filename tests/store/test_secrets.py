@@ -24,3 +24,10 @@ def test_a_lost_or_wrong_key_is_explained(tmp_path, key, cause):
     sealed = Vault(tmp_path / "key").encrypt("secret")
     with pytest.raises(InvalidInputError, match=cause):
         Vault(tmp_path / "other", key).decrypt(sealed)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_key_file_may_be_saved_on_windows(tmp_path, encoding):
+    key = Fernet.generate_key().decode()
+    (tmp_path / "secret.key").write_bytes(f"{key}\r\n".encode(encoding))
+    assert Vault(tmp_path / "secret.key").keys() == [key]

@@ -2,7 +2,9 @@
 
 import json
 import os
+import re
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
@@ -27,9 +29,19 @@ def answer_batch(path: Path, request_type: type[Request], answer: Callable[[Requ
     """Prints what `answer` gives for each request, or `{"error": …}` in its place. Blank lines are no requests."""
     from weirkeep.files.text import read_text
 
-    # Not splitlines(), which also breaks at characters that a JSON string may hold.
-    lines = enumerate(read_text(path, most_bytes=limits.BATCH_BYTES).split("\n"), start=1)
+    lines = enumerate(_lines(read_text(path, most_bytes=limits.BATCH_BYTES)), start=1)
     print_json([_answer(line, number, request_type, answer) for number, line in lines if line.strip()])
+
+
+def _lines(text: str) -> list[str]:
+    """A file that is one array of requests is read as if it had one a line."""
+    from weirkeep.files.json_file import load_json
+
+    if re.match(r"\s*\[\s*\{", text):
+        with suppress(RecursionError, ValueError):
+            return [json.dumps(each) for each in load_json(text)]
+    # Not splitlines(), which also breaks at characters that a JSON string may hold.
+    return text.split("\n")
 
 
 def _answer(line: str, number: int, request_type: type[Request], answer: Callable[[Request], Any]) -> Any:

@@ -14,6 +14,7 @@ from weirkeep.files.dates import read_moment
 WRITTEN_TYPES = ("integer", "number", "date", "datetime", "boolean")
 _NEEDS_NO_READING = re.compile(r"-?\d+|\d{4}-\d\d-\d\d(T[\d:.]+(Z|[-+][\d:]+)?)?", re.ASCII)
 _WITH_A_POINT = re.compile(r"-?\d+\.\d+", re.ASCII)
+_BARE_NUMBER = re.compile(r"\d{5,}([.,]\d+)?", re.ASCII)
 _EXACT_BELOW = 2**53
 
 
@@ -37,6 +38,8 @@ class WrittenColumn:
 
     def standard(self, value: Any) -> Any:
         """In the standard spelling; None where it stands for no value, and as it is where it cannot be read."""
+        if self._is_time and (moment := _time_in_digits(value)):
+            return moment
         if type(value) is not str or _NEEDS_NO_READING.fullmatch(text := value.strip()):
             return value
         if is_missing(text):
@@ -68,3 +71,12 @@ class WrittenColumn:
         self._unit = self._unit or unit
         exact = {mark: number for mark, number in by_mark.items() if abs(number) < _EXACT_BELOW}
         return {mark: f"{Decimal(repr(number)).normalize():f}" for mark, number in exact.items()}
+
+
+def _time_in_digits(value: Any) -> str | None:
+    """Such as a spreadsheet's day number, which is what a date cell shows once it has lost its format."""
+    if type(value) not in (str, int, float) or not _BARE_NUMBER.fullmatch(text := str(value).strip()):
+        return None
+    from weirkeep.files.times import numeric_time
+
+    return moment.isoformat() if (moment := numeric_time(text)) else None

@@ -1,12 +1,15 @@
 """The text of a PDF document, a page at a time."""
 
 import logging
+import re
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
+from unicodedata import normalize
 
-from pypdf import PageObject, PdfReader
+from pypdf import PageObject, PdfReader, apply_configuration
 from pypdf.errors import FileNotDecryptedError, LimitReachedError
 
 from weirkeep.core.errors import InvalidInputError
@@ -16,7 +19,10 @@ from weirkeep.files.text import refuse_other_content
 
 # The modules of pypdf whose warnings mean that text was lost. The others' concern what it has mended.
 _LOSSES = ("pypdf.filters",)
-_BYTES_AN_OPERATION = 20
+_BYTES_AN_OPERATION, _BYTES_A_FORM = 20, 500
+_TAIL_BYTES = 1 << 20
+# Typesetters join letters, and "office" would then not be found.
+_LIGATURES = {code: normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
 _warned: ContextVar[list[str] | None] = ContextVar("warned", default=None)
 
 
@@ -41,6 +47,7 @@ def pdf_records(source: Source) -> Iterator[dict[str, Any]]:
         for number in range(1, count + 1):
             with _reading(f"{source.name}, page {number},"):
                 text = work.text_of(pages[number - 1]).strip().encode("utf-8", "replace").decode()
+            text = normalize("NFC", text.translate(_LIGATURES))
             has_text |= bool(text)
             yield {"page": number, "text": text or None}
     if not has_text:
@@ -56,7 +63,16 @@ class _Work:
     def text_of(self, page: PageObject) -> str:
         if (content := page.get_contents()) is not None:
             self._add(len(content.get_data()))
-        text = page.extract_text(visitor_operand_before=lambda *_: self._add(_BYTES_AN_OPERATION))
+        text_of_form = page.extract_xform_text
+
+        def counted_first(form: Any, *given: Any, **named: Any) -> str:
+            self._add(_BYTES_A_FORM + len(form.get_data()))
+            return text_of_form(form, *given, **named)
+
+        page.extract_xform_text = counted_first  # type: ignore[method-assign,assignment]
+        # Past its own limit, which a chart's markers can reach, pypdf would drop the text of further forms.
+        with apply_configuration(xform_maximum_invocations_per_extraction=sys.maxsize):
+            text = page.extract_text(visitor_operand_before=lambda *_: self._add(_BYTES_AN_OPERATION))
         # pypdf swallows what is raised within a form.
         self._add(0)
         return text
@@ -69,8 +85,10 @@ class _Work:
 def _check(source: Source) -> None:
     if b"%PDF-" not in (start := peek(source, 4096)):
         refuse_other_content(start, source.name, "a PDF document")
-    source.file.seek(max(0, source.file.seek(0, 2) - 2048))
-    if b"%%EOF" not in source.file.read():
+    source.file.seek(max(0, source.file.seek(0, 2) - _TAIL_BYTES))
+    _, end, rest = source.file.read().rpartition(b"%%EOF")
+    # Servers and mail add padding or a page after the end. An object there begins a later part, whose end is lost.
+    if not end or re.search(rb"\d \d{1,5} obj\b", rest):
         raise InvalidInputError(f"{source.name} is cut short.", FETCH_AGAIN)
 
 

@@ -3,14 +3,14 @@
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import partial
 from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
-from weirkeep.core.wall_time import DAY, EPOCH
+from weirkeep.core.wall_time import DAY, EPOCH, wall_clock
 from weirkeep.files.cells import Column, is_missing, plain
 from weirkeep.files.dates import YEAR_LAST, Moment, read_moment
 
@@ -70,6 +70,14 @@ _NOTATIONS: dict[str, Callable[[str], float | None]] = {
 def numeric_notation(cell: str) -> str | None:
     """The way in which this bare number could be a time."""
     return next((notation for notation in _NOTATIONS if _read_numeric(cell, notation) is not None), None)
+
+
+def numeric_time(cell: str) -> datetime | None:
+    """For a cell that is known to hold a time. Only a count since 1970 has a zone."""
+    if not (notation := numeric_notation(cell)):
+        return None
+    moment = wall_clock(_read_numeric(cell, notation) or 0)
+    return moment.replace(tzinfo=UTC) if notation.endswith("since 1970") else moment
 
 
 def _read_numeric(cell: str, notation: str) -> float | None:

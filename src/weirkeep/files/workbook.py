@@ -21,6 +21,7 @@ from weirkeep.files.source import FETCH_AGAIN, Source
 from weirkeep.files.table import Tell, header_and_rows, keep_quiet
 from weirkeep.files.text import refuse_other_content
 
+_MOST_NOTES = 30
 _SAVE_AS_XLSX = "Save it from a spreadsheet program as .xlsx, without a password."
 warnings.filterwarnings("ignore", module=r"openpyxl\.")
 
@@ -38,9 +39,10 @@ def xlsx_records(
     sheet: str | None = None,
     header: bool | None = None,
     tell: Tell = keep_quiet,
+    tell_choice: Tell = keep_quiet,
 ) -> Iterator[dict[str, Any]]:
     """Numbers and truth values keep their types. Dates are ISO text, and a number shown with leading zeros is text."""
-    with seekable(source) as source, closing(_records(source, sheet)) as records:
+    with seekable(source) as source, closing(_records(source, sheet, tell_choice)) as records:
         names, rows = header_and_rows(records, source.name, [name for _, name in wanted], header=header, tell=tell)
         record_of = record_maker([str(name) for name in names], wanted, source.name)
         for row in rows:
@@ -50,12 +52,12 @@ def xlsx_records(
             yield {name: cell.value if isinstance(cell, _Typed) else cell for name, cell in record.items()}
 
 
-def _records(source: Source, sheet: str | None) -> Generator[Record, None, None]:
+def _records(source: Source, sheet: str | None, tell: Tell) -> Generator[Record, None, None]:
     _check(source)
     try:
         with ExitStack() as books:
-            formulas = enumerate(_rows(source, sheet, books, values=False), 1)
-            for number, row in enumerate(_rows(source, sheet, books, values=True), 1):
+            formulas = enumerate(_rows(source, sheet, books, keep_quiet, values=False), 1)
+            for number, row in enumerate(_rows(source, sheet, books, tell, values=True), 1):
                 if number > limits.SHEET_ROWS:
                     cause = f"{source.name} has more than the {limits.SHEET_ROWS:,} rows of a sheet."
                     raise InvalidInputError(cause, "It may be damaged. Export it again, or as CSV.")
@@ -87,7 +89,7 @@ def _check(source: Source) -> None:
             raise InvalidInputError(cause, "Save the sheet as CSV.")
 
 
-def _rows(source: Source, name: str | None, books: ExitStack, *, values: bool) -> Iterator[tuple[Any, ...]]:
+def _rows(source: Source, name: str | None, books: ExitStack, tell: Tell, *, values: bool) -> Iterator[tuple[Any, ...]]:
     book = books.enter_context(closing(load_workbook(source.file, read_only=True, data_only=values, keep_links=False)))
     sheets: dict[str, Any] = {sheet.title: sheet for sheet in book.worksheets}
     if name is None:
@@ -95,7 +97,9 @@ def _rows(source: Source, name: str | None, books: ExitStack, *, values: bool) -
         chosen = [sheet for sheet in chosen if not _is_blank(sheet)] or chosen[:1]
         if len(chosen) > 1:
             titles = listed([sheet.title for sheet in chosen], 20)
-            raise InvalidInputError(f"{source.name} has several sheets: {titles}.", "Name one as 'sheet'.")
+            if len(chosen := [sheet for sheet in chosen if not _is_notes(sheet)]) != 1 or not _is_wide(chosen[0]):
+                raise InvalidInputError(f"{source.name} has several sheets: {titles}.", "Name one as 'sheet'.")
+            tell(f"Of the sheets in {source.name}, only {chosen[0].title} holds a table. Name another as 'sheet'.")
     else:
         chosen = [sheet for title, sheet in sheets.items() if title.strip().casefold() == name.strip().casefold()]
     if not chosen:
@@ -109,6 +113,17 @@ def _rows(source: Source, name: str | None, books: ExitStack, *, values: bool) -
 def _is_blank(sheet: Any) -> bool:
     sheet.reset_dimensions()
     return not any(value is not None for row in islice(sheet.values, limits.SHEET_ROWS) for value in row)
+
+
+def _is_notes(sheet: Any) -> bool:
+    """A cover or a read-me: a few lines of text, one to a row."""
+    rows = list(islice(sheet.values, _MOST_NOTES + 1))
+    is_text = all(isinstance(value, str | None) for row in rows for value in row)
+    return len(rows) <= _MOST_NOTES and is_text and not _is_wide(sheet)
+
+
+def _is_wide(sheet: Any) -> bool:
+    return any(len(row) - row.count(None) > 1 for row in islice(sheet.values, _MOST_NOTES))
 
 
 def _may_be_formula(cell: Any) -> bool:

@@ -1,5 +1,6 @@
 """Encrypts what must not be readable in the state database. Of several keys the first encrypts, and any decrypts."""
 
+import json
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -22,6 +23,12 @@ def new_key() -> str:
     from cryptography.fernet import Fernet
 
     return Fernet.generate_key().decode()
+
+
+def _text_of(key_file: Path) -> str:
+    """Notepad may add a byte-order mark, and PowerShell's `>` writes UTF-16."""
+    content = key_file.read_bytes()
+    return content.decode(json.detect_encoding(content))
 
 
 @dataclass(frozen=True)
@@ -67,7 +74,7 @@ class Vault:
         from cryptography.fernet import Fernet
 
         try:
-            keys = (self.key_from_environment or self.key_file.read_text("ascii")).replace(",", " ").split()
+            keys = (self.key_from_environment or _text_of(self.key_file)).replace(",", " ").split()
             for key in keys or [""]:
                 Fernet(key)
         except FileNotFoundError:

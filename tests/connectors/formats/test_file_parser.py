@@ -178,6 +178,9 @@ def typed_column(desk, field, cells):
         ("type: date", ["01/02/2024", "N/A", "31/01/2024"], ["2024-02-01", None, "2024-01-31"]),
         ("type: date", ["01/02/2024", "1/31/24", "3 March 2024"], ["2024-01-02", "2024-01-31", "2024-03-03"]),
         ("type: datetime, day_first: true", ["1.2.2024 14:30 CET"], ["2024-02-01T14:30:00+01:00"]),
+        ("type: date", ["46095", "2026-03-02", "20260421"], ["2026-03-14", "2026-03-02", "2026-04-21"]),
+        ("type: datetime", ["46095,5", "20260314123000"], ["2026-03-14T12:00:00", "2026-03-14T12:30:00"]),
+        ("type: datetime", ["1700000000", "1700000000000"], ["2023-11-14T22:13:20+00:00"] * 2),
         ("type: number", ["1.234", "1.234,5", "-", "(7,50 €)"], [1234, 1234.5, None, -7.5]),
         ("type: number", ["1.234", "2", "1e3"], [1.234, 2, 1000]),
         ("type: integer, decimal: .", ["1,200", "12345678901234567890"], [1200, 12345678901234567890]),
@@ -199,6 +202,7 @@ def test_a_typed_column_is_read_as_its_author_wrote_it(desk, field, cells, value
         ("type: number", ["1,234"], "two ways.*decimal"),
         ("type: number", ["1.234"] * 500 + ["1.234,5"], "record 501 is not written like the rest"),
         ("type: number", ["$5", "5 €"], "record 2 is in €"),
+        ("type: date", ["123456"], "not of the type date"),
         ("type: number", ["many"], "not of the type number"),
     ],
 )

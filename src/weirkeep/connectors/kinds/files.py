@@ -86,9 +86,12 @@ def _as_declared(call: Call, rows: Iterator[Record]) -> Iterator[Record]:
 
 
 def _parsed(call: Call, source: Source, extraction: Extraction) -> Iterator[Any]:
-    def tell(remark: str) -> None:
+    def warn(remark: str) -> None:
         if len(call.warnings) < _MOST_WARNINGS:
-            call.warn(f"{remark} With 'header: true' the first row is the header, and every other is kept.")
+            call.warn(remark)
+
+    def tell(remark: str) -> None:
+        warn(f"{remark} With 'header: true' the first row is the header, and every other is kept.")
 
     wanted = [(column.field, column.header) for column in extraction.columns]
     path = extraction.results_path or call.endpoint.records_path or ""
@@ -104,7 +107,9 @@ def _parsed(call: Call, source: Source, extraction: Extraction) -> Iterator[Any]
         case "xlsx":
             from weirkeep.files.workbook import xlsx_records
 
-            return xlsx_records(source, wanted, sheet=extraction.sheet, header=extraction.header, tell=tell)
+            return xlsx_records(
+                source, wanted, sheet=extraction.sheet, header=extraction.header, tell=tell, tell_choice=warn
+            )
         case "pdf":
             from weirkeep.files.pdf import pdf_records
 
