@@ -39,10 +39,10 @@ _encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
 
 
 class Encoded:
-    """A value for a JSON column, serialised ahead of its statement. Raises ValueError for NaN and infinity."""
+    """A value for a JSON column, serialised ahead of its statement."""
 
-    def __init__(self, value: object) -> None:
-        self.text = _encode(value)
+    def __init__(self, text: str) -> None:
+        self.text = text
 
 
 def _to_json(value: object) -> str:

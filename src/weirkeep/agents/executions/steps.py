@@ -9,11 +9,10 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from weirkeep.agents.executions.encoding import encode_output
 from weirkeep.agents.executions.records import Execution
 from weirkeep.agents.values import Origin
-from weirkeep.core import limits
 from weirkeep.core.errors import InvalidInputError
-from weirkeep.core.wording import file_size
 from weirkeep.store.database import Encoded, Transaction
 from weirkeep.store.tables.executions import execution_steps as table
 
@@ -62,9 +61,6 @@ def save_step(
 ) -> Any:
     """Gives the output as it will be read."""
     output, encoded = (None, None) if output is None else _storable(output)
-    if encoded and len(encoded.text) > limits.STEP_OUTPUT_BYTES:
-        cause = f"Its output is larger than the {file_size(limits.STEP_OUTPUT_BYTES)} that can be stored."
-        raise InvalidInputError(cause, "Select fewer fields, or repeat the step over parts.")
     origins = [origin.model_dump(mode="json") for origin in state.origins]
     stored = {"status": state.status.value, "notes": list(state.notes), "origins": origins}
     row = vars(state) | stored | {"execution_id": execution.number, "output": encoded, "watermark": watermark}
@@ -77,10 +73,11 @@ def save_step(
 def _storable(output: Any) -> tuple[Any, Encoded]:
     """JSON has no NaN or infinity, so they become null."""
     try:
-        return output, Encoded(output)
-    except ValueError:
-        output = json.loads(json.dumps(output), parse_constant=lambda _: None)
-        return output, Encoded(output)
+        try:
+            return output, Encoded(encode_output(output))
+        except ValueError:
+            output = json.loads(encode_output(output, allow_nan=True), parse_constant=lambda _: None)
+            return output, Encoded(encode_output(output))
     except RecursionError:
         raise InvalidInputError("Its output is nested too deeply to be stored.") from None
 
