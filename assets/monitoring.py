@@ -64,9 +64,10 @@ def _collect(project: Project, name: str, config: ScanConfig) -> Batch:
     if not project.has_workers:
         return scanning.collect_signals(project, DAGSTER, name, only_due=config.only_due, full=config.full)
     from platform_defs.cluster.queueing import offer_part, total_slots
+    from weirkeep.app.cluster import Roster
     from weirkeep.app.scan_parts import collect_in_parts
 
-    slots = total_slots(project)
+    slots = total_slots(Roster(project))
     return collect_in_parts(project, DAGSTER, name, offer_part, slots, only_due=config.only_due, full=config.full)
 
 

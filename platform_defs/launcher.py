@@ -27,6 +27,9 @@ class LocalLauncher(dg.DefaultRunLauncher):
                 return CheckRunHealthResult(WorkerStatus.FAILED, "Its process has gone.")
         return CheckRunHealthResult(WorkerStatus.RUNNING)
 
+    def outlives_the_daemon(self, run: dg.DagsterRun) -> bool:
+        return False
+
 
 def _is_alive(pid: int, seen_at: float) -> bool:
     """One that began later has only been given the same id. The minute allows for a clock that was set meanwhile."""

@@ -8,8 +8,10 @@ from typing import Any, Self
 import dagster as dg
 from dagster._core.launcher import CheckRunHealthResult, LaunchRunContext, WorkerStatus
 from dagster_celery.launcher import CeleryRunLauncher
+from dagster_celery.tags import DAGSTER_CELERY_TASK_ID_TAG
 
-from platform_defs.cluster.queueing import CONFIG, QUEUE, broker, forget_run_lease, run_lease
+from platform_defs.cluster.queueing import CONFIG, QUEUE, broker, run_lease
+from platform_defs.launcher import LocalLauncher
 from weirkeep.app.project import Project
 from weirkeep.store.leases import is_held
 
@@ -29,11 +31,10 @@ class WorkerLauncher(CeleryRunLauncher):
     def from_config_value(cls, inst_data: Any, config_value: Mapping[str, Any]) -> Self:
         return cls(QUEUE, broker(), config_source=CONFIG, inst_data=inst_data)
 
-    @cached_property
-    def _local(self) -> dg.DefaultRunLauncher:
-        launcher = dg.DefaultRunLauncher()
-        launcher.register_instance(self._instance)
-        return launcher
+    def register_instance(self, instance: dg.DagsterInstance) -> None:
+        super().register_instance(instance)
+        self._local = LocalLauncher()
+        self._local.register_instance(instance)
 
     @cached_property
     def _project(self) -> Project:
@@ -56,12 +57,15 @@ class WorkerLauncher(CeleryRunLauncher):
         return True
 
     def check_run_worker_health(self, run: dg.DagsterRun) -> CheckRunHealthResult:
-        store, name = self._project.store, run_lease(run.run_id)
-        with store.read() as transaction:
-            if run.job_name in LOCAL_JOBS or is_held(transaction, name, self._project.clock()):
+        if run.job_name in LOCAL_JOBS:
+            return self._local.check_run_worker_health(run)
+        with self._project.store.read() as transaction:
+            if is_held(transaction, run_lease(run.run_id), self._project.clock()):
                 return CheckRunHealthResult(WorkerStatus.RUNNING)
-        forget_run_lease(self._project, run.run_id)
         return CheckRunHealthResult(WorkerStatus.FAILED, "Its worker has died, or has lost PostgreSQL for a minute.")
+
+    def outlives_the_daemon(self, run: dg.DagsterRun) -> bool:
+        return DAGSTER_CELERY_TASK_ID_TAG in run.tags
 
     def get_run_worker_debug_info(self, run: dg.DagsterRun, include_container_logs: bool | None = True) -> None:
         return None

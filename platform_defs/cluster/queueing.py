@@ -9,10 +9,8 @@ from dagster_celery.make_app import make_app
 from kombu.exceptions import OperationalError
 
 from weirkeep.app.cluster import Roster
-from weirkeep.app.project import Project
 from weirkeep.app.scan_parts import Part
 from weirkeep.core.errors import UnavailableError
-from weirkeep.store.tables import leases
 
 QUEUE = "dagster"
 PART_TASK = "probe_part"
@@ -38,9 +36,9 @@ def celery_app() -> Celery:
     return make_app({"broker": broker(), "config_source": CONFIG})  # type: ignore[no-untyped-call]
 
 
-def total_slots(project: Project) -> int:
+def total_slots(roster: Roster) -> int:
     try:
-        return sum(worker.slots for worker in Roster(project).workers())
+        return sum(worker.slots for worker in roster.workers())
     except UnavailableError:
         return 0
 
@@ -53,9 +51,3 @@ def offer_part(part: Part) -> None:
 def run_lease(run_id: str) -> str:
     """Its worker holds this, since Celery calls a task started for ever if its whole machine is lost."""
     return f"run {run_id}"
-
-
-def forget_run_lease(project: Project, run_id: str) -> None:
-    """It is never taken again, so its fence need not be kept."""
-    with suppress(UnavailableError), project.store.write() as transaction:
-        transaction.execute(leases.delete().filter_by(name=run_lease(run_id)))

@@ -14,7 +14,7 @@ from dagster._grpc.types import ExecuteRunArgs
 from dagster._serdes import unpack_value
 from dagster._utils.interrupts import capture_interrupts
 
-from platform_defs.cluster.queueing import forget_run_lease, run_lease
+from platform_defs.cluster.queueing import run_lease
 from weirkeep.app.project import Project, Reporter
 from weirkeep.app.scan_parts import Part, probe_part
 from weirkeep.core.actors import DAGSTER
@@ -31,13 +31,15 @@ class WatchedRun(Task):  # type: ignore[misc]
 
     def __call__(self, execute_job_args_packed: dict[str, Any]) -> Any:
         run_id = unpack_value(execute_job_args_packed, ExecuteRunArgs).run_id
-        with Project.here() as project, dg.DagsterInstance.get() as instance, capture_interrupts():
-            with hold_lease(project.store, project.clock, run_lease(run_id), wait_seconds=0):
-                instance.add_run_tags(run_id, {"weirkeep/worker": self.request.hostname})
-                with _interrupted_if_unwanted(instance, run_id):
-                    status = self.run(execute_job_args_packed)
-            forget_run_lease(project, run_id)
-        return status
+        with (
+            Project.here() as project,
+            dg.DagsterInstance.get() as instance,
+            capture_interrupts(),
+            hold_lease(project.store, project.clock, run_lease(run_id), wait_seconds=0),
+        ):
+            instance.add_run_tags(run_id, {"weirkeep/worker": self.request.hostname})
+            with _interrupted_if_unwanted(instance, run_id):
+                return self.run(execute_job_args_packed)
 
 
 class _Log(Reporter):

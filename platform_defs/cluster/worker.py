@@ -4,9 +4,11 @@ import gc
 import logging
 import os
 import sys
+import warnings
 from importlib import import_module
 from typing import Any
 
+import dagster as dg
 from celery import bootsteps, signals
 from celery.apps import worker as celery_worker
 from celery.exceptions import WorkerTerminate
@@ -88,6 +90,8 @@ def _format_logs(*, as_json: bool) -> None:
             handler.setFormatter(LogFormatter(as_json=as_json))
 
     format_logs(as_json=as_json)
+    # Dagster warns of its own use of a feature, in every run.
+    warnings.simplefilter("ignore", dg.BetaWarning)
     for signal in (signals.after_setup_logger, signals.after_setup_task_logger):
         signal.connect(use_ours, weak=False)
     if as_json:

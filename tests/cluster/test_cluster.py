@@ -1,6 +1,7 @@
 """Real PostgreSQL, Redis, daemon and two workers. The tests share one start of them."""
 
 import os
+import re
 import subprocess
 import sys
 import time
@@ -22,7 +23,7 @@ from tests.support.servers import eventually
 pytestmark = pytest.mark.slow
 SETTINGS = """
 scan: {connections: 4, lock_timeout_seconds: 100}
-workers: {tables_per_part: 2, warehouse_connections: 4}
+workers: {tables_per_part: 2, warehouse_connections: 3}
 """
 CONNECTOR = """
 id: shop
@@ -106,7 +107,7 @@ def test_terminating_a_run_stops_it_on_its_worker_and_cancels_its_execution(clus
     assert cluster.weirkeep("execution", "show", "exec_4")["status"] == "cancelled"
 
 
-def test_a_scan_is_split_between_the_workers_and_its_checks_reach_dagster(cluster, postgres):
+def test_a_scan_is_split_between_workers_that_keep_one_limit_on_connections(cluster, postgres):
     warehouse = postgres.new_database()
     table = "CREATE TABLE public.orders_{} AS SELECT 1 AS id, 9.5 AS amount, now() AS created_at;"
     postgres.sql("".join(map(table.format, range(8))), warehouse)
@@ -117,14 +118,26 @@ def test_a_scan_is_split_between_the_workers_and_its_checks_reach_dagster(cluste
         checks = cluster.dagster.checks()
         return sum(checks.get(("shop", f"orders_{n}", "schema")) == "SUCCEEDED" for n in range(8)) == 8
 
+    def connections():
+        others = (
+            f"SELECT count(*) FROM pg_stat_activity WHERE datname = '{warehouse}' AND query NOT LIKE 'BEGIN; LOCK%'"
+        )
+        return postgres.sql(others, cluster.database)[0][0]
+
     eventually(passed, PATIENCE, "the checks")
     eventually(lambda: {run["status"] for run in cluster.dagster.runs()} <= {"SUCCESS", "CANCELED"}, PATIENCE)
-    before = {name: cluster.log(name).count("Probing part") for name in WORKERS}
+    before = {name: len(cluster.log(name)) for name in WORKERS}
+
+    def parts_begun():
+        return {part for name in WORKERS for part in re.findall(r"Probing part \d", cluster.log(name)[before[name] :])}
+
     with closing(postgres.connect(warehouse)) as locker:
-        # The run's own part waits for this, so the others are left to whoever is free.
-        locker.cursor().execute("BEGIN; LOCK orders_0")
+        # Each of the four parts wants a connection and keeps it, and a worker has room for two parts.
+        locker.cursor().execute(f"BEGIN; LOCK {', '.join(f'orders_{n}' for n in range(8))}")
         run = cluster.dagster.ask(SCAN)["launchRun"]["run"]["id"]
-        eventually(lambda: all(cluster.log(name).count("Probing part") > before[name] for name in WORKERS), 90)
+        eventually(lambda: len(parts_begun()) == 4, 90, "every part")
+        eventually(lambda: connections() >= 3, 30, "more connections than one worker would make")
+        assert {time.sleep(0.1) or connections() for _ in range(10)} == {3}
     eventually(lambda: status_of(cluster, run) == "SUCCESS", PATIENCE, "the scan")
     assert postgres.sql("SELECT count(DISTINCT batch_id) > 1 FROM monitors", cluster.database) == [(True,)]
     assert passed()
