@@ -55,6 +55,12 @@ class Roster:
             if daemon := self._redis.get(_DAEMON):
                 _require_agreement(self._project, json.loads(daemon))
 
+    def daemons_proof(self) -> str | None:
+        """A text under the key that `weirkeep up` encrypts with, if it is running."""
+        with self._explained():
+            daemon = self._redis.get(_DAEMON)
+        return str(json.loads(daemon)["proof"]) if daemon else None
+
     def withdraw(self, name: str) -> None:
         with suppress(UnavailableError), self._explained():
             self._redis.hdel(_WORKERS, name)

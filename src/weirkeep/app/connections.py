@@ -76,9 +76,13 @@ def connect(
         classification = discovery.classify(project, name, warehouse, catalog, timezone, graph, use_model=use_model)
     now = project.clock()
     columns = {"include": scope.include, "exclude": scope.exclude, "timezone": timezone, "scan_minutes": scan_minutes}
-    columns_with_address = {**columns, **stored.address_columns(address, project.vault)}
     with project.store.write() as transaction:
-        made = {**columns_with_address, "created_at": now, "created_by": actor.name}
+        made = {
+            **columns,
+            **stored.address_columns(address, project.vault),
+            "created_at": now,
+            "created_by": actor.name,
+        }
         connection = stored.add_connection(transaction, name, made)
         project.audit(transaction, actor, "connection.added", connection.ref, f"Connected {connection.url}.")
         report = as_report(connection, classification, now)
@@ -116,10 +120,11 @@ def edit_connection(
     if address:
         with about_field("url", WeirkeepError), project.warehouse(address) as warehouse:
             warehouse.catalog()
-        columns |= stored.address_columns(address, project.vault)
-    if not columns:
+    if not (columns or address):
         raise InvalidInputError("Nothing to change.", "See `weirkeep connection edit --help`.")
     with project.lease(connection) as lease, lease.write() as transaction:
+        # Only now, since the key may have been rotated during the wait for a scan.
+        columns |= stored.address_columns(address, project.vault) if address else {}
         if changes.get("timezone", connection.timezone) != connection.timezone:
             forget_times(transaction, [m for m in load_monitors(transaction, connection) if not m.timezone])
         project.audit(transaction, actor, "connection.changed", connection.ref, f"Changed {', '.join(columns)}.")

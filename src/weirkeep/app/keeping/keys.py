@@ -5,6 +5,7 @@ from collections import Counter
 
 from pydantic import BaseModel
 
+from weirkeep.app.cluster import Roster
 from weirkeep.app.project import Project
 from weirkeep.core.actors import Access, Actor, require
 from weirkeep.core.errors import ConflictError
@@ -53,9 +54,11 @@ def rotate_key(project: Project, actor: Actor) -> KeyReport:
     vault = project.vault
     if vault.key_from_environment and len(set(vault.keys())) == 1:
         raise ConflictError("WEIRKEEP_SECRET_KEY holds one key, and Weirkeep cannot change it.", _BY_VARIABLE)
-    if not vault.key_from_environment and project.environ.get("WEIRKEEP_REDIS_URL"):
+    if not vault.key_from_environment and project.has_workers:
         fix = f"Put what {vault.key_file} holds in WEIRKEEP_SECRET_KEY. {_BY_VARIABLE}"
         raise ConflictError("Workers on other machines would not learn of a new key in this one's file.", fix)
+    if project.has_workers:
+        _require_first_everywhere(project)
     with hold_lease(project.store, project.clock, _LEASE, wait_seconds=60) as lease:
         if not vault.key_from_environment:
             earlier = vault.keys() if vault.has_key else []
@@ -74,12 +77,18 @@ def forget_old_keys(project: Project, actor: Actor) -> KeyReport:
     if vault.key_from_environment:
         fix = "Take out of it each key that `weirkeep key status` shows with no secrets, but the first."
         raise ConflictError("The keys are in WEIRKEEP_SECRET_KEY, which Weirkeep cannot change.", fix)
-    with hold_lease(project.store, project.clock, _LEASE, wait_seconds=60) as lease:
-        old = key_status(project, actor).keys[1:]
-        if in_use := sum(each.secrets for each in old):
+    # Secrets are encrypted within the write that stores them, so none under an old key is on its way.
+    with hold_lease(project.store, project.clock, _LEASE, wait_seconds=60) as lease, lease.write() as transaction:
+        if in_use := sum(bool(vault.key_of(each.token)) for each in sealed_values(transaction)):
             raise ConflictError(f"An old key still opens {counted(in_use, 'secret')}.", "Run `weirkeep key rotate`.")
-        if old:
-            with lease.write() as transaction:
-                project.audit(transaction, actor, "key.forgotten", WHOLE_PROJECT, f"Forgot {counted(len(old), 'key')}.")
-                vault.save_keys(vault.keys()[:1], replace=True)
+        if old := vault.keys()[1:] if vault.has_key else []:
+            project.audit(transaction, actor, "key.forgotten", WHOLE_PROJECT, f"Forgot {counted(len(old), 'key')}.")
+            vault.save_keys(vault.keys()[:1], replace=True)
     return key_status(project, actor)
+
+
+def _require_first_everywhere(project: Project) -> None:
+    """Each worker makes sure that it has the key that `weirkeep up` encrypts with."""
+    if (proof := Roster(project).daemons_proof()) and project.vault.key_of(proof) != 0:
+        cause = "`weirkeep up` does not encrypt with this first key yet, so it or a worker may be unable to read it."
+        raise ConflictError(f"{cause} Nothing was changed.", _BY_VARIABLE)
