@@ -15,6 +15,7 @@ from weirkeep.catalog.patterns import Scope
 from weirkeep.catalog.snapshot import save_catalog
 from weirkeep.core.actors import Access, Actor, require
 from weirkeep.core.errors import InvalidInputError, WeirkeepError, about_field
+from weirkeep.core.zones import zone_named
 from weirkeep.discovery.proposals import as_report, save_report
 from weirkeep.discovery.report import DiscoveryReport
 from weirkeep.monitoring.enrolment import forget_times
@@ -22,7 +23,6 @@ from weirkeep.monitoring.monitor import load_monitors, monitored_names
 from weirkeep.runtime.findings import forget_findings
 from weirkeep.runtime.signals import forget_signals
 from weirkeep.warehouse.address import Address
-from weirkeep.warehouse.zones import zone_named
 
 
 @dataclass(frozen=True)

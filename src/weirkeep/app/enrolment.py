@@ -15,6 +15,7 @@ from weirkeep.core.actors import Access, Actor, require
 from weirkeep.core.errors import InvalidInputError, NotFoundError, about_field
 from weirkeep.core.refs import TableName
 from weirkeep.core.wording import listed
+from weirkeep.core.zones import zone_named
 from weirkeep.discovery import proposals, rules
 from weirkeep.discovery.report import DiscoveryReport, Role, TableProposal, TableSelectionItem
 from weirkeep.monitoring.enrolment import apply_changes
@@ -29,7 +30,6 @@ from weirkeep.monitoring.monitor import (
 )
 from weirkeep.runtime.findings import end_findings
 from weirkeep.warehouse.structure import Table
-from weirkeep.warehouse.zones import zone_named
 
 
 @dataclass(frozen=True)

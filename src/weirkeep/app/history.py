@@ -13,6 +13,7 @@ from weirkeep.core.errors import InvalidInputError, NotFoundError, about_field
 from weirkeep.core.records import Status
 from weirkeep.core.wall_time import DAY, HOUR, wall_clock, wall_seconds
 from weirkeep.core.wording import duration, figure
+from weirkeep.core.zones import zone_named
 from weirkeep.monitoring.columns.profile import Basis, last_profile
 from weirkeep.monitoring.days import day_of, day_start
 from weirkeep.monitoring.detector import Band, Mark, expect, expect_total, least_early_total
@@ -22,7 +23,6 @@ from weirkeep.monitoring.monitor import FRESHNESS, VOLUME, Monitor, monitored_na
 from weirkeep.monitoring.sentinels.bands import row_range
 from weirkeep.monitoring.sentinels.volume import TOTAL, marks_on_totals
 from weirkeep.monitoring.silences import daily_silences
-from weirkeep.warehouse.zones import zone_named
 
 _LONGEST_CADENCE = timedelta(days=40)
 _TITLES = {

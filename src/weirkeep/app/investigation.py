@@ -12,6 +12,7 @@ from weirkeep.app.project import Project
 from weirkeep.catalog.lineage.graph import TableGraph
 from weirkeep.core.errors import WeirkeepError
 from weirkeep.core.refs import Ref, TableName
+from weirkeep.core.zones import zone_named
 from weirkeep.discovery.investigator import investigate
 from weirkeep.discovery.report import Classification
 from weirkeep.llm.client import open_client
@@ -22,7 +23,6 @@ from weirkeep.warehouse.base import Warehouse
 from weirkeep.warehouse.batches import Query, run_queries
 from weirkeep.warehouse.structure import Catalog
 from weirkeep.warehouse.times import TimeColumn
-from weirkeep.warehouse.zones import zone_named
 
 
 def ask_model(

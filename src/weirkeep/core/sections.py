@@ -1,18 +1,17 @@
 """What the sections of `weirkeep.yaml` are made of."""
 
 from typing import Annotated
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from weirkeep.core.typed import MOST_MINUTES
+from weirkeep.core.zones import known_zone
 
 
 def _zone(name: str) -> str:
-    try:
-        return ZoneInfo(name).key
-    except (ZoneInfoNotFoundError, ValueError, OSError):
-        raise ValueError("use the name of a time zone, such as Europe/Berlin") from None
+    if zone := known_zone(name):
+        return zone.key
+    raise ValueError("use the name of a time zone, such as Europe/Berlin")
 
 
 Zone = Annotated[str, AfterValidator(_zone)]

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple, Self
 from weirkeep.catalog.time_columns import TimeMeaning, meaning_of
 from weirkeep.core.records import Json
 from weirkeep.core.wall_time import DAY, HOUR, wall_seconds
+from weirkeep.core.zones import zone_named
 from weirkeep.monitoring.days import day_of, day_start
 from weirkeep.monitoring.drift import Drift, drift_after
 from weirkeep.monitoring.reading import Reading
-from weirkeep.warehouse.zones import zone_named
 
 APPENDED, MOVED = "a", "m"
 _CHANGES_KEPT = 10

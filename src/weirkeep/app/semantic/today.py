@@ -4,7 +4,7 @@ from datetime import date
 
 from weirkeep.app.project import Project
 from weirkeep.core.actors import Actor, may_read_rows
-from weirkeep.warehouse.zones import zone_named
+from weirkeep.core.zones import zone_named
 
 
 def today_on(project: Project, actor: Actor, connection_name: str) -> date:

@@ -8,13 +8,13 @@ from typing import Self
 from weirkeep.catalog.connections import Connection
 from weirkeep.catalog.time_columns import can_hold_time
 from weirkeep.core.refs import TableName
+from weirkeep.core.zones import zone_named
 from weirkeep.monitoring.monitor import Monitor
 from weirkeep.monitoring.probes.loads import LoadProbe
 from weirkeep.warehouse.base import Statistics, Warehouse
 from weirkeep.warehouse.errors import QueryError, UnreachableError
 from weirkeep.warehouse.structure import Catalog
 from weirkeep.warehouse.times import TimeColumn
-from weirkeep.warehouse.zones import zone_named
 
 Progress = Callable[[int], None]
 _UNKNOWN = Statistics()

@@ -9,11 +9,11 @@ from typing import Any
 from weirkeep.core.records import Finding, Json, Severity, Signal, Status
 from weirkeep.core.refs import Ref
 from weirkeep.core.wall_time import wall_seconds
+from weirkeep.core.zones import zone_named
 from weirkeep.monitoring.learning import Learned
 from weirkeep.monitoring.marks import StoredMark
 from weirkeep.monitoring.monitor import Monitor
 from weirkeep.monitoring.reading import READING_SIGNAL, STRUCTURE_SIGNAL, Reading
-from weirkeep.warehouse.zones import zone_named
 
 
 @dataclass(frozen=True)

@@ -7,13 +7,13 @@ from weirkeep.catalog.time_columns import TimeMeaning, meaning_of
 from weirkeep.core.records import Finding, Severity
 from weirkeep.core.wall_time import from_wall_seconds
 from weirkeep.core.wording import counted, duration
+from weirkeep.core.zones import zone_named
 from weirkeep.monitoring.detector import Mark
 from weirkeep.monitoring.memory import wall_newest
 from weirkeep.monitoring.monitor import FRESHNESS
 from weirkeep.monitoring.reading import READING_SIGNAL
 from weirkeep.monitoring.sentinels.case import Case, Verdicts
 from weirkeep.monitoring.sentinels.volume import mark_on_emptiness
-from weirkeep.warehouse.zones import zone_named
 
 _SEVERITY_PAST = ((5, Severity.CRITICAL), (2, Severity.HIGH), (1, Severity.MEDIUM))
 # A marked silence may go on for a while: it had not ended when it was marked.

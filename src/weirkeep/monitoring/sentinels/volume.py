@@ -9,6 +9,7 @@ from typing import Any
 from weirkeep.core.records import Finding, Severity
 from weirkeep.core.wall_time import DAY, HOUR
 from weirkeep.core.wording import counted
+from weirkeep.core.zones import zone_named
 from weirkeep.monitoring.days import clocks_change_on, day_start
 from weirkeep.monitoring.detector import Band, Mark, expect_total, least_early_total
 from weirkeep.monitoring.drift import Drift
@@ -20,7 +21,6 @@ from weirkeep.monitoring.monitor import VOLUME, VolumeBasis
 from weirkeep.monitoring.reading import READING_SIGNAL
 from weirkeep.monitoring.sentinels.bands import band_details, comparison, row_range, severity_of_count
 from weirkeep.monitoring.sentinels.case import Case, Verdicts
-from weirkeep.warehouse.zones import zone_named
 
 HOURLY_LOADS, TOTAL, OLD_ROWS = "hourly_loads", "total", "old_rows"
 _OLDEST_HOUR_JUDGED = 3 * HOUR

@@ -13,13 +13,13 @@ import duckdb
 from sqlglot import exp
 
 from weirkeep.core.refs import TableName
+from weirkeep.core.zones import zone_or_offset
 from weirkeep.warehouse import iso_text, trees
 from weirkeep.warehouse.adapters.database_file import file_change_token, require_file
 from weirkeep.warehouse.base import Fetched, Row, Statistics, Type, Warehouse
 from weirkeep.warehouse.errors import QueryError, QueryTimeoutError, UnreachableError
 from weirkeep.warehouse.structure import Catalog, Column, Family, ForeignKey, Table, TableKind
 from weirkeep.warehouse.trees import Tree
-from weirkeep.warehouse.zones import zone_or_offset
 
 _OURS = "database_name = current_database() AND NOT internal"
 _TABLES = f"""

@@ -10,6 +10,7 @@ from sqlglot import exp
 
 from weirkeep.core.refs import TableName
 from weirkeep.core.settings import ScanSettings
+from weirkeep.core.zones import zone_or_offset
 from weirkeep.warehouse import iso_text, trees
 from weirkeep.warehouse.adapters import grants, history, mysql_catalog
 from weirkeep.warehouse.adapters.options import Readers, flag, url_options
@@ -18,7 +19,6 @@ from weirkeep.warehouse.base import Fetched, LoggedStatement, Row, Statistics, T
 from weirkeep.warehouse.errors import QueryError, QueryTimeoutError
 from weirkeep.warehouse.structure import Catalog, Family
 from weirkeep.warehouse.trees import Tree
-from weirkeep.warehouse.zones import zone_or_offset
 
 _OPTIONS: Readers = {
     **dict.fromkeys(("user", "password", "charset", "unix_socket", "ssl_ca", "ssl_cert", "ssl_key"), str),

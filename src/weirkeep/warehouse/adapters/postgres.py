@@ -11,13 +11,13 @@ from sqlglot import exp
 
 from weirkeep.core.errors import InvalidInputError
 from weirkeep.core.refs import TableName
+from weirkeep.core.zones import zone_named, zone_or_offset
 from weirkeep.warehouse import iso_text, trees
 from weirkeep.warehouse.adapters import grants, postgres_catalog, postgres_lineage
 from weirkeep.warehouse.base import Fetched, LoggedStatement, Statistics, Type, Warehouse
 from weirkeep.warehouse.errors import QueryError, QueryTimeoutError
 from weirkeep.warehouse.structure import Catalog, Family
 from weirkeep.warehouse.trees import Tree
-from weirkeep.warehouse.zones import zone_named, zone_or_offset
 
 _DEFAULTS = {
     "application_name": "weirkeep",

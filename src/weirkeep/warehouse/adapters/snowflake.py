@@ -12,6 +12,7 @@ from sqlglot import exp
 from weirkeep.core.errors import InvalidInputError
 from weirkeep.core.refs import TableName
 from weirkeep.core.settings import ScanSettings
+from weirkeep.core.zones import zone_named
 from weirkeep.warehouse import iso_text, trees
 from weirkeep.warehouse.adapters import grants, history, snowflake_catalog
 from weirkeep.warehouse.adapters.options import url_options
@@ -20,7 +21,6 @@ from weirkeep.warehouse.base import Fetched, LoggedStatement, Statistics, Type, 
 from weirkeep.warehouse.errors import QueryError, QueryTimeoutError, UnreachableError
 from weirkeep.warehouse.structure import Catalog, Family
 from weirkeep.warehouse.trees import Tree
-from weirkeep.warehouse.zones import zone_named
 
 # At each login the driver would otherwise ask the metadata services of three clouds where it runs, and report that.
 NO_PLATFORM_DETECTION = {"SNOWFLAKE_DISABLE_PLATFORM_DETECTION": "true", "SNOWFLAKE_PLATFORM_DETECTION_TIMEOUT_MS": "0"}
