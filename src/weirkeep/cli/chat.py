@@ -112,6 +112,6 @@ def journal(
 def _zone(name: str | None) -> tzinfo:
     from dateutil.tz import tzlocal
 
-    from weirkeep.app.chat.people import zone_named
+    from weirkeep.app.chat.people import zone_or_utc
 
-    return zone_named(name) if name else tzlocal()
+    return zone_or_utc(name) if name else tzlocal()

@@ -8,7 +8,7 @@ from weirkeep.agents.composing.editing import data_of
 from weirkeep.app.agents.directory import usable_agents
 from weirkeep.app.assembly.accepting import accept
 from weirkeep.app.assembly.offers import Offers
-from weirkeep.app.chat.people import zone_named
+from weirkeep.app.chat.people import zone_or_utc
 from weirkeep.app.connectors.editing import save_connector
 from weirkeep.core.errors import ConflictError, WeirkeepError
 
@@ -54,7 +54,7 @@ def test_a_draft_is_refined_accepted_and_run(workshop):
         "take employer from firm.name",
         "set buyer to Quayside and run it every Monday at 8",
     ):
-        change = workshop.ask(said, pending=change, zone=zone_named("Asia/Tokyo")).change
+        change = workshop.ask(said, pending=change, zone=zone_or_utc("Asia/Tokyo")).change
     assert change.summary[1:3] == [
         "Adds your own connector shop-copy, a copy of shop.",
         "Adds employer (orders) to the results.",

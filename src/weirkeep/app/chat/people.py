@@ -1,15 +1,14 @@
 """Whoever chats, and the time zone in which their days begin."""
 
 from datetime import UTC, tzinfo
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
 
 import sqlalchemy as sa
 from pydantic import BaseModel, Field
 
 from weirkeep.app.project import Project
 from weirkeep.core.actors import Access, Actor, require
-from weirkeep.core.errors import InvalidInputError, did_you_mean
-from weirkeep.core.wording import one_line
+from weirkeep.core.errors import about_field
+from weirkeep.core.zones import zone_named
 from weirkeep.runtime.access.users import find_user
 from weirkeep.store.database import Transaction, dialect_insert
 from weirkeep.store.tables.chat import chatters
@@ -27,12 +26,10 @@ def chatter_id(transaction: Transaction, actor: Actor) -> int:
     return int(transaction.execute(sa.select(chatters.c.id).filter_by(name=actor.name)).scalar_one())
 
 
-def zone_named(name: str | None) -> tzinfo:
-    try:
-        return ZoneInfo(name) if name else UTC
-    except (ZoneInfoNotFoundError, ValueError, OSError):
-        fix = did_you_mean(str(name)[:64], available_timezones(), "Give a name such as Europe/Berlin.")
-        raise InvalidInputError(f"'{one_line(str(name), 64)}' is not a time zone.", fix, field="timezone") from None
+def zone_or_utc(name: str | None) -> tzinfo:
+    """No offset, since it may become the zone of a schedule."""
+    with about_field("timezone"):
+        return zone_named(name, or_offset=False) if name else UTC
 
 
 def preferences_of(project: Project, actor: Actor) -> Preferences:
@@ -43,12 +40,12 @@ def preferences_of(project: Project, actor: Actor) -> Preferences:
 
 def zone_of(project: Project, actor: Actor, otherwise: tzinfo = UTC) -> tzinfo:
     own = preferences_of(project, actor).timezone
-    return zone_named(own) if own else otherwise
+    return zone_or_utc(own) if own else otherwise
 
 
 def set_timezone(project: Project, actor: Actor, name: str | None) -> Preferences:
     require(actor, Access.VIEWER, "chat")
-    zone_named(name)
+    zone_or_utc(name)
     with project.store.write() as transaction:
         transaction.execute(
             chatters.update().filter_by(id=chatter_id(transaction, actor)).values(timezone=name or None)

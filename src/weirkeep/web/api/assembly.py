@@ -8,7 +8,7 @@ from pydantic import Field
 from weirkeep.app.agents.listing import AgentView, view_of
 from weirkeep.app.assembly import accepting, assembling
 from weirkeep.app.assembly.suggestions import Change, Suggestion, Turn
-from weirkeep.app.chat.people import zone_named
+from weirkeep.app.chat.people import zone_or_utc
 from weirkeep.app.rates import count_start
 from weirkeep.core import limits
 from weirkeep.web.api.callers import Editor
@@ -31,7 +31,7 @@ class AssemblyRequest(Body):
 @router.post("/agent-assembly")
 def assemble_agent(caller: Editor, asked: AssemblyRequest, of: Of = None) -> Suggestion:
     """Recommends templates and drafts a change. Nothing is saved, and no connector is called."""
-    zone = zone_named(asked.timezone)
+    zone = zone_or_utc(asked.timezone)
     given = asked.request, of, asked.yaml, asked.pending, asked.earlier, asked.template, asked.use_model, zone
     count_start(*caller)
     return assembling.suggest(*caller, assembling.Wish(*given))

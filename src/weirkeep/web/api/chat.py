@@ -47,7 +47,7 @@ def chat(caller: Viewer, said: Message, request: Request, zone: ZoneHeader = Non
     else:
         conversation = None if said.new_conversation else conversations.current_conversation(*caller)
     count_start(*caller)
-    stored = talking.say(*caller, said.message, conversation, people.zone_named(said.timezone or zone))
+    stored = talking.say(*caller, said.message, conversation, people.zone_or_utc(said.timezone or zone))
     if (execution := replies.execution_of(*caller, stored)) and said.wait:
         carry_on(caller.project, execution)
         deliver_alerts(caller.project, COMMAND_LINE)
@@ -113,7 +113,7 @@ def read_journal(
 ) -> list[JournalEntry]:
     """The entries that the caller may see, the newest first."""
     journal = open_journal(*caller, handle)
-    now = caller.project.clock().astimezone(people.zone_of(*caller, people.zone_named(timezone or zone)))
+    now = caller.project.clock().astimezone(people.zone_of(*caller, people.zone_or_utc(timezone or zone)))
     search = Search(span_named(period, now), q, status and status.value, context)
     return paging.of(journal.entries(search, paging.window), lambda each: each)
 

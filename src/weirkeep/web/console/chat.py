@@ -47,7 +47,7 @@ class Exchange:
 def browser_zone(visit: Visit) -> tzinfo:
     """chat.js tells it in a cookie."""
     with suppress(InvalidInputError):
-        return people.zone_named(unquote(visit.request.cookies.get("weirkeep_timezone", "")))
+        return people.zone_or_utc(unquote(visit.request.cookies.get("weirkeep_timezone", "")))
     return UTC
 
 
