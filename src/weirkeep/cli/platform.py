@@ -2,6 +2,7 @@
 
 import gc
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -149,12 +150,15 @@ def _console(project: "Project", host: str, port: int, *, err: bool) -> Iterator
         gc.set_threshold(30_000)
         links, secret = Links.of(project), first_link(project, COMMAND_LINE)
         link = links.sign_in(secret) if secret else None
-        # A log is kept and shipped, and the link makes an administrator of whoever opens it.
-        shown = "get a link with `weirkeep user add NAME` or `weirkeep user link NAME`" if logs_json() else link
-        _list({"Console": links.console or url, **({"Sign in, once": shown} if link and shown else {})}, err=err)
+        _list({"Console": links.console or url}, err=err)
+        # Anything but a terminal may be kept and shipped as a log, and the link makes an administrator of its reader.
+        if link and (sys.stderr if err or logs_json() else sys.stdout).isatty():
+            _list({"Sign in, once": link}, err=err)
+        elif link:
+            _list({"To sign in": "get a link with `weirkeep user add NAME` or `weirkeep user link NAME`"}, err=err)
         if host not in (*LOOPBACK, "::1") and not (project.settings.console.url or "").startswith("https"):
             warn("Passwords and tokens cross the network unencrypted. Put a TLS proxy in front, and set console.url.")
-        yield {"console": links.console, "sign_in": link}
+        yield {"console": links.console, "sign_in": link if sys.stdout.isatty() else None}
 
 
 def _list(lines: dict[str, str], *, err: bool) -> None:

@@ -34,7 +34,7 @@ def list_users(as_json: AsJson = False) -> None:
         rows = [(u["name"], u["role"], "set" if u["has_password"] else "none", ", ".join(u["grants"])) for u in found]
         print_table(("User", "Role", "Password", "Granted"), rows)
     else:
-        say("There is no user yet. `weirkeep serve` prints a sign-in link for the first.")
+        say("There is no user yet. `weirkeep user add NAME` prints a sign-in link for the first.")
 
 
 @user_app.command()
