@@ -1,6 +1,5 @@
 import io
 import re
-import time
 
 import pytest
 
@@ -9,6 +8,7 @@ from tests.support.chatting import BY_BUYER, GATE, TAKES
 from tests.support.model_server import ModelServer, says
 from tests.support.playbooks import FETCH, SAVE
 from tests.support.served import HOSTILE, served, words
+from tests.support.servers import eventually
 from weirkeep.app.chat import talking
 
 CHART = "{name: chart, action: create_chart, input_key: orders, x: buyer, y: [total]}"
@@ -20,12 +20,8 @@ def site(desk):
         yield running
 
 
-def eventually(read, text):
-    deadline = time.monotonic() + 60
-    while text not in (found := read()) and time.monotonic() < deadline:
-        time.sleep(0.03)
-    assert text in found
-    return found
+def once_it_says(read, text):
+    return eventually(lambda: text in (found := read()) and found, what=text)
 
 
 def test_the_api_answers_when_it_is_done(desk, site):
@@ -56,11 +52,11 @@ def test_the_page_streams_a_gate_and_then_the_answer_also_after_a_restart(desk, 
     assert re.search(r"Keeps orders.*My Agents.*Clerk @ Run Journal", person.read("/chat"))
     # Stored and never run, as if the server had stopped there.
     talking.say(desk.project, desk.user("editor"), "@clerk go")
-    page = eventually(lambda: person.get("/chat/conv_1").text, "Approve")
+    page = once_it_says(lambda: person.get("/chat/conv_1").text, "Approve")
     action, shown = re.search(r'action="([^"]*/decide[^"]*)".*?name="hash" value="(\w+)"', page, re.DOTALL).groups()
     assert person.submit(action, {"decision": "approve", "hash": "other"}).status_code == 409
     assert person.submit(action, {"decision": "approve", "hash": shown}).url.path == "/chat/conv_1"
-    assert "<script>" not in eventually(lambda: person.get("/chat/conv_1/turns/1").text, "Saved 3 rows")
+    assert "<script>" not in once_it_says(lambda: person.get("/chat/conv_1/turns/1").text, "Saved 3 rows")
     refused = person.submit("/chat/conv_1", {"message": "@clerc keep this"})
     assert (refused.status_code, "Did you mean '@clerk'?" in words(refused), "keep this" in refused.text) == (
         404,
