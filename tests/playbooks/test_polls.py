@@ -1,12 +1,16 @@
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from itertools import count
 
 import pytest
 
 from tests.support.api_server import Answer
 from tests.support.playbooks import POLL, SAVE, steps
+from weirkeep.agents.executions.records import Status
 from weirkeep.app import inbox
 from weirkeep.app.outputs.notifying import list_notifications
-from weirkeep.app.playbooks import steering
+from weirkeep.app.playbooks import performing, steering, triggers
+from weirkeep.app.playbooks.progress import HaltError
 from weirkeep.app.playbooks.reports import list_executions
 from weirkeep.app.playbooks.watermarks import reset_watermarks, show_watermarks
 from weirkeep.core.actors import COMMAND_LINE
@@ -146,3 +150,78 @@ def test_a_reset_gives_up_a_rejected_poll_that_would_put_the_watermark_back(benc
     bench.reject()
     reset_watermarks(bench.project, COMMAND_LINE, "it")
     assert bench.run().outputs["orders"]["count"] == 4
+
+
+EACH = "{name: each, action: save_to_workspace, for_each: '{orders}', data: ['{item}'], table_name: singly}"
+CALL = "{name: call, action: run_playbook, playbook: called, inputs: {given: '{orders.results}'}}"
+KEEP = "{name: keep, action: save_to_workspace, data: '{given}', table_name: TABLE}"
+ASK = "{name: ask, step_type: approval}"
+
+
+class Killed(BaseException):
+    pass
+
+
+def stop_at(monkeypatch, *moments, how):
+    """Just after the Nth action has done its work, and before that is stored."""
+    real, actions = performing.attempt, count(1)
+
+    def attempt(*given):
+        output = real(*given)
+        if next(actions) in moments:
+            raise HaltError(Status.CANCELLED, "It was cancelled.") if how == "cancelled" else Killed
+        return output
+
+    monkeypatch.setattr(performing, "attempt", attempt)
+
+
+@pytest.mark.parametrize("how", ["cancelled", "killed and cancelled"])
+@pytest.mark.parametrize("moments", [(1,), (2,), (4,), (6,), (7,), (2, 3), (6, 8)])
+def test_a_poll_that_is_cancelled_anywhere_loses_and_doubles_nothing(bench, monkeypatch, moments, how):
+    called = steps(*(KEEP.replace("TABLE", n).replace("keep", n) for n in "ab"), head="inputs: {given: {type: array}}")
+    bench.define(called, "called")
+    bench.define(steps(POLL, SAVE, EACH, CALL, head=MONITOR))
+    stop_at(monkeypatch, *moments, how=how)
+    for _ in moments:
+        with suppress(Killed):
+            assert bench.run().status == "cancelled"
+        if how != "cancelled":
+            newest = list_executions(bench.project, COMMAND_LINE, Window(1), "it").items[0]
+            assert steering.cancel(bench.project, COMMAND_LINE, newest.execution_id).status == "cancelled"
+    bench.orders.append(TIE)
+    assert [bench.run().status, bench.run().status] == ["succeeded", "suppressed"]
+    assert [bench.kept(table=name) for name in ("kept", "singly", "a", "b")] == [[1, 2, 3, 4]] * 4
+
+
+def test_a_cancelled_poll_is_finished_though_its_source_has_gone_quiet_and_its_gate_asks_again(bench, monkeypatch):
+    bench.run(steps(POLL, SAVE, ASK, ECHO, SHIP, head=MONITOR))
+    stop_at(monkeypatch, 1, how="cancelled")
+    bench.approve()
+    bench.orders.clear()
+    assert "has to be finished" in triggers.judge_poll(bench.project, "it")[1]
+    assert (bench.run().status, bench.asked("/ship")) == ("waiting", [])
+    bench.approve()
+    assert (bench.kept(), len(bench.asked("/ship")), marks(bench)) == ([1, 2, 3], 1, ["2026-06-09"])
+
+
+@pytest.mark.parametrize("moment", [3, 4], ids=["in doubt", "done"])
+def test_a_change_before_a_write_does_not_repeat_it(bench, monkeypatch, moment):
+    stop_at(monkeypatch, moment, how="cancelled")
+    assert bench.run(steps(POLL, ECHO, SAVE, SHIP, head=MONITOR)).status == "cancelled"
+    bench.orders.append(TIE)
+    changed = POLL.replace("name:", "retries: 1, name:"), ECHO.replace("text: a", "text: b"), ASK, SAVE
+    assert bench.run(steps(*changed, head=MONITOR)).status == "waiting"
+    bench.reject()
+    for _ in range(2):
+        assert bench.run().status == "waiting"
+        bench.approve()
+    assert (bench.kept(), bench.run().status) == ([1, 2, 3, 4], "suppressed")
+
+
+def test_only_giving_up_a_poll_writes_its_items_again(bench, cli):
+    first = bench.run(steps(POLL, SAVE, ASK, head=MONITOR)).execution_id
+    assert "Cancel it first" in cli("execution", "cancel", first, "--afresh").err
+    assert "The next poll finishes" in cli("execution", "cancel", first).out
+    assert "--afresh" in cli("execution", "cancel", first).err
+    assert cli("execution", "cancel", first, "--afresh").status == 0
+    assert (bench.run().status, bench.kept()) == ("waiting", [1, 1, 2, 2, 3, 3])

@@ -36,7 +36,7 @@ def print_execution(report: "ExecutionReport", *, is_poll: bool = False) -> None
     elif report.status == "failed" or report.interrupted:
         say(f"`weirkeep execution retry {report.execution_id}` carries on from there.")
         if is_poll:
-            say("Its watermark has not moved. To start afresh instead, cancel it.")
+            say(f"So does the next poll. `weirkeep execution cancel {report.execution_id} --afresh` gives it up.")
 
 
 def _print_result(report: "ExecutionReport") -> None:

@@ -100,17 +100,25 @@ def show(
 
 
 @execution_app.command()
-def cancel(execution: ExecutionId, as_json: AsJson = False) -> None:
+def cancel(
+    execution: ExecutionId,
+    afresh: Annotated[
+        bool, typer.Option("--afresh", help="Give up a poll that has stopped. Its items may be written twice.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
     """Stop an execution, and withdraw its gate. What it has written stays."""
     from weirkeep.app.playbooks import steering
     from weirkeep.app.playbooks.reports import report_of
 
     with open_project() as project:
-        found = steering.cancel(project, person(), execution)
+        found = steering.cancel(project, person(), execution, afresh=afresh)
         if as_json:
             print_json(report_of(project, found))
         else:
             say(f"{found.id} is {found.status}." if found.is_over else f"{found.id} will stop in a moment.")
+            if found.is_undone_poll:
+                say("The next poll finishes its items, and repeats no write.")
 
 
 @execution_app.command()

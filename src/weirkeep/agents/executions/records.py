@@ -71,6 +71,8 @@ class Execution:
     draft: str | None = None
     # The `Exposure` of its inputs.
     exposure: int = 0
+    # Of a poll that has stopped short: each write that was begun, with the token from which its keys are made.
+    write_tokens: Mapping[str, str] | None = None
 
     @property
     def id(self) -> str:
@@ -100,6 +102,8 @@ class Execution:
     @property
     def is_undone_poll(self) -> bool:
         """It has ended short of its work, and nobody has given that up."""
+        if self.status is Status.CANCELLED:
+            return bool(self.write_tokens)
         return self.moves_watermarks and self.status in (Status.FAILED, Status.REJECTED, Status.EXPIRED)
 
     @property
@@ -107,7 +111,7 @@ class Execution:
         return polls_lease(self.playbook, self.owner, self.watching) if self.moves_watermarks else self.id
 
     def key_of(self, step: str, item: int = -1) -> str:
-        return hash_of_text(f"{self.token} {step} {item}", 32)
+        return hash_of_text(f"{(self.write_tokens or {}).get(step, self.token)} {step} {item}", 32)
 
 
 def polls_lease(playbook: str, owner: str, watching: str | None) -> str:
@@ -133,6 +137,11 @@ def change_execution(transaction: Transaction, execution: Execution, **values: o
     changed = copy(execution)
     vars(changed).update(row._asdict(), status=Status(row.status))
     return changed
+
+
+def give_up(transaction: Transaction, poll: Execution) -> None:
+    """The next poll then starts afresh."""
+    change_execution(transaction, poll, status=Status.CANCELLED.value, write_tokens=None)
 
 
 def is_cancel_asked(transaction: Transaction, execution: Execution) -> bool:

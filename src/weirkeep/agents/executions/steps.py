@@ -1,7 +1,7 @@
 """How far each step of an execution has got, and what it gave."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from datetime import datetime
 from enum import StrEnum
@@ -100,6 +100,14 @@ def reached_watermarks(transaction: Transaction, execution: Execution) -> dict[s
     """By step. They count only once the execution has succeeded."""
     reached = sa.select(table.c.step, table.c.watermark).filter_by(execution_id=execution.number, item=WHOLE)
     return {step: mark for step, mark in transaction.execute(reached) if mark is not None}
+
+
+def begun_writes(execution: Execution, states: Mapping[str, StepState]) -> dict[str, str]:
+    """As its `write_tokens`. A step that failed or was cancelled may have written all the same."""
+    not_taken = (StepStatus.SKIPPED, StepStatus.WITHHELD)
+    tried = {name for name, state in states.items() if state.attempts and state.status not in not_taken}
+    own = {step.name: execution.token for step in execution.plan.steps if step.writes and step.name in tried}
+    return {**own, **(execution.write_tokens or {})}
 
 
 def copy_steps(transaction: Transaction, source: Execution, target: Execution, names: Sequence[str]) -> None:

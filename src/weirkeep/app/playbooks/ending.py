@@ -10,7 +10,7 @@ from weirkeep.agents.executions.records import (
     get_execution,
     unfinished_executions,
 )
-from weirkeep.agents.executions.steps import StepStatus, load_steps
+from weirkeep.agents.executions.steps import StepStatus, begun_writes, load_steps
 from weirkeep.agents.executions.watermarks import move_watermarks
 from weirkeep.app.journal.writing import add_summary, write_entry
 from weirkeep.app.links import console_path
@@ -50,6 +50,10 @@ def _end(progress: Progress, transaction: Transaction, status: Status, message: 
         own = Status.CANCELLED if status is Status.CANCELLED else Status.FAILED
         why = f"{progress.execution.id}, which called it, ended first."
         _end(Progress(progress.project, called, progress.lease), transaction, own, why)
+    if progress.execution.moves_watermarks and status not in (Status.SUCCEEDED, Status.SUPPRESSED):
+        # Stored, since a retry forgets the steps that it takes again.
+        begun = begun_writes(progress.execution, load_steps(transaction, progress.execution))
+        progress.change(transaction, write_tokens=begun or None)
     progress.change(transaction, status=status.value, message=one_line(message, 4000) or None, ended_at=now)
     execution = progress.execution
     if execution.moves_watermarks and status in (Status.SUCCEEDED, Status.SUPPRESSED) and not _has_lapsed(progress):

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from weirkeep.agents.executions.records import Execution, Status, get_execution, serves_a_poll
-from weirkeep.agents.executions.steps import StepStatus
+from weirkeep.agents.executions.steps import StepState, StepStatus
 from weirkeep.agents.playbooks.plan import ROUTE_OUTPUT, PlannedStep
 from weirkeep.app.playbooks.ending import halt
 from weirkeep.app.playbooks.gates import take_gate
@@ -85,14 +85,18 @@ def _rests_on_a_failure(progress: Progress, step: PlannedStep) -> bool:
     return step.action == ROUTE_OUTPUT or bool(failed & set(map(progress.variables_for(step).step_called, step.uses)))
 
 
+def has_stopped(step: PlannedStep, state: StepState) -> bool:
+    """Whether it was cancelled, or refused with no way on."""
+    way = step.gate and (step.gate.on_reject if state.status is StepStatus.REJECTED else step.gate.on_timeout)
+    return state.status is StepStatus.CANCELLED or (state.status in _REFUSED and way != "skip")
+
+
 def _stop_if_told(progress: Progress, step: PlannedStep) -> None:
     state, plan = progress.states[step.name], progress.execution.plan
     if state.status is StepStatus.FAILED and step.on_failure == "stop":
         raise HaltError(Status.FAILED, f"The step {step.name} failed. {state.message}")
-    if state.status in (*_REFUSED, StepStatus.CANCELLED):
-        way = step.gate and (step.gate.on_reject if state.status is StepStatus.REJECTED else step.gate.on_timeout)
-        if way != "skip":
-            raise HaltError(Status(state.status.value), state.message or "")
+    if has_stopped(step, state):
+        raise HaltError(Status(state.status.value), state.message or "")
     detectors = [each for each in plan.steps if each.is_detector]
     if plan.monitor and plan.monitor.suppress_if_empty and detectors and step.name == detectors[-1].name:
         found = [progress.states[each.name] for each in detectors]

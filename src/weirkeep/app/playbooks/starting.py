@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from itertools import takewhile
 from typing import Any
 
 from weirkeep.agents.executions.exposure import Exposure
@@ -15,7 +14,7 @@ from weirkeep.agents.executions.records import (
     find_executions,
     polls_lease,
 )
-from weirkeep.agents.executions.steps import StepStatus, copy_steps, load_steps
+from weirkeep.agents.executions.steps import StepStatus, load_steps
 from weirkeep.agents.executions.watermarks import watching_of
 from weirkeep.agents.playbooks.checking import with_defaults
 from weirkeep.agents.playbooks.plan import Plan
@@ -23,6 +22,7 @@ from weirkeep.app.agents.acting import Acting
 from weirkeep.app.playbooks.engine import OnStep, advance, advance_under, holding
 from weirkeep.app.playbooks.library import open_playbooks
 from weirkeep.app.playbooks.steering import reopen
+from weirkeep.app.playbooks.taking_over import take_over
 from weirkeep.app.project import Project
 from weirkeep.core.actors import Access, Actor, require
 from weirkeep.core.errors import InvalidInputError
@@ -96,7 +96,7 @@ def run_now(project: Project, start: Start, on_step: OnStep | None = None) -> Ex
         with lease.write() as transaction:
             execution, is_new = _next(project, transaction, start)
         earlier = advance_under(project, lease, execution, on_step=on_step)
-        if is_new or earlier.status in (Status.WAITING, Status.QUEUED, Status.FAILED, Status.SUPPRESSED):
+        if is_new or earlier.status not in (Status.SUCCEEDED, Status.REJECTED, Status.EXPIRED):
             return earlier
         with lease.write() as transaction:
             execution, _ = _next(project, transaction, start)
@@ -122,9 +122,11 @@ def latest_poll(transaction: Transaction, start: Start) -> Execution | None:
 
 
 def must_be_finished(transaction: Transaction, poll: Execution, plan: Plan) -> bool:
-    """Starting afresh would repeat what it has written or asked. A changed playbook gets a new execution."""
-    if not poll.is_undone_poll or poll.definition != definition_of(plan):
+    """Starting afresh would repeat what it has written or asked. A new execution takes over from the others."""
+    if not poll.is_undone_poll or poll.status is Status.CANCELLED or poll.definition != definition_of(plan):
         return not poll.is_over
+    if poll.write_tokens:
+        return True
     states = load_steps(transaction, poll)
     reached = [(step, states[step.name]) for step in plan.steps if step.name in states and (step.writes or step.gate)]
     if poll.status is not Status.FAILED:
@@ -145,24 +147,6 @@ def _next(project: Project, transaction: Transaction, start: Start) -> tuple[Exe
     if start.agent:
         who |= {"started_by": start.agent.invoker.name, **start.agent.columns}
     new = add_execution(transaction, start.plan, start.at or project.clock(), **values, **who)
-    if latest and (kept := _written_steps(transaction, latest, start.plan)):
-        copy_steps(transaction, latest, new, kept)
-        return new, False
+    if latest and (successor := take_over(transaction, latest, new)):
+        return successor, False
     return new, True
-
-
-def _written_steps(transaction: Transaction, poll: Execution, plan: Plan) -> list[str]:
-    """Of an undone poll whose playbook has changed: the first steps, as far as they are done and still the same.
-
-    Empty unless one of them wrote, since a new poll can simply take the others again.
-    """
-    if not poll.is_undone_poll:
-        return []
-    states = load_steps(transaction, poll)
-    done = {name for name, state in states.items() if state.status in (StepStatus.SUCCEEDED, StepStatus.SKIPPED)}
-    pairs = takewhile(
-        lambda pair: pair[0] == pair[1] and pair[0].name in done, zip(poll.plan.steps, plan.steps, strict=False)
-    )
-    same = [step for step, _ in pairs]
-    has_written = any(step.writes and states[step.name].status is StepStatus.SUCCEEDED for step in same)
-    return [step.name for step in same] if has_written else []

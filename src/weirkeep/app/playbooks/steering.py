@@ -8,13 +8,14 @@ from weirkeep.agents.executions.records import (
     change_execution,
     find_executions,
     get_execution,
+    give_up,
     lineage_of,
     serves_a_poll,
     unfinished_executions,
 )
 from weirkeep.agents.executions.steps import StepStatus, load_steps, reopen_steps
 from weirkeep.app.owners import may_read
-from weirkeep.app.playbooks.engine import OnStep, advance, holding
+from weirkeep.app.playbooks.engine import OnStep, advance, has_stopped, holding
 from weirkeep.app.project import Project
 from weirkeep.core.actors import Access, Actor, require
 from weirkeep.core.errors import ConflictError, NotFoundError
@@ -67,16 +68,25 @@ def catch_up(project: Project, actor: Actor, given: str) -> Execution:
     return carry_on(project, execution) if is_due else execution
 
 
-def cancel(project: Project, actor: Actor, given: str) -> Execution:
-    """With all that belongs to it. A poll left undone can be cancelled too, so that the next one starts afresh."""
+def cancel(project: Project, actor: Actor, given: str, *, afresh: bool = False) -> Execution:
+    """With all that belongs to it. The next poll finishes one that has written, unless it is to start `afresh`."""
     require(actor, Access.EDITOR, "cancel an execution")
     asked = open_execution(project, actor, given)
     with project.store.write() as transaction:
         top = get_execution(transaction, lineage_of(transaction, asked)[-1].number)
+        if top.is_undone_poll and top.write_tokens and not afresh:
+            raise ConflictError(
+                f"{top.id} has stopped already, and may have written some of its items. The next poll finishes it.",
+                f"`weirkeep execution cancel {top.id} --afresh` gives it up, and they may then be written twice.",
+            )
         if top.is_undone_poll:
-            change_execution(transaction, top, status=Status.CANCELLED.value)
+            give_up(transaction, top)
         elif top.is_over:
             raise ConflictError(f"{top.id} has ended already, as {top.status}.", "There is nothing to cancel.")
+        elif afresh:
+            raise ConflictError(
+                f"{top.id} is {top.status}.", "Only a poll that has stopped can be given up. Cancel it first."
+            )
         family = _with_unfinished_calls(transaction, top)
         for each in family:
             change_execution(transaction, each, cancel_asked=True)
@@ -116,7 +126,9 @@ def reopen(transaction: Transaction, execution: Execution) -> Execution:
     reached = [step.name for step in plan.steps if step.name in states]
     is_poll = serves_a_poll(transaction, execution)
     failed = [name for name in reached if is_poll and states[name].status is StepStatus.FAILED]
-    reopen_steps(transaction, execution, [*failed, *reached[-1:]])
+    # In one that took over from another, steps that are done may lie past the one that stopped it.
+    stopped = [step.name for step in plan.steps if step.name in states and has_stopped(step, states[step.name])]
+    reopen_steps(transaction, execution, [*failed, *stopped, *reached[-1:]])
     for called in find_executions(transaction, parent_id=execution.number):
         is_stopped = called.status in (Status.CANCELLED, Status.EXPIRED, Status.REJECTED)
         if is_stopped or (called.cancel_asked and not called.is_over):

@@ -94,6 +94,7 @@ def judge_poll(project: Project, playbook: str) -> Verdict:
     with project.store.read() as transaction:
         last, latest = transaction.scalar(_last_poll_of(playbook)), latest_poll(transaction, start)
         is_undone = bool(latest and start.lease_name and must_be_finished(transaction, latest, plan))
+        is_undone |= bool(latest and latest.is_undone_poll and latest.write_tokens)
     if latest and not latest.is_over:
         return Verdict(False, f"The last poll, {latest.id}, is still {latest.status}.")
     if last and tick_minutes(monitor) < monitor.interval and now < last + timedelta(minutes=monitor.interval) - _SLACK:

@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
-from weirkeep.agents.executions.records import Status, change_execution, find_executions, polls_lease
+from weirkeep.agents.executions.records import find_executions, give_up, polls_lease
 from weirkeep.agents.executions.watermarks import Watermark, list_watermarks, remove_watermark
 from weirkeep.app.owners import owner_to_change, readable_owners
 from weirkeep.app.playbooks.engine import holding
@@ -50,7 +50,7 @@ def reset_watermarks(project: Project, actor: Actor, playbook: str, step: str | 
                 if not poll.is_over:
                     raise ConflictError(f"{poll.id} has not ended.", f"Wait, or `weirkeep execution cancel {poll.id}`.")
                 if poll.is_undone_poll:
-                    change_execution(transaction, poll, status=Status.CANCELLED.value)
+                    give_up(transaction, poll)
             remove_watermark(transaction, mark)
             subject = Ref(RefKind.PLAYBOOK, (playbook,))
             project.audit(transaction, actor, "watermark.reset", subject, f"Reset the watermark of {mark.step}.")

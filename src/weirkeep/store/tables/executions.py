@@ -35,6 +35,7 @@ executions = sa.Table(
     sa.Column("team", sa.Text),
     sa.Column("draft", sa.Text),
     sa.Column("exposure", sa.Integer, nullable=False, server_default="0"),
+    sa.Column("write_tokens", Json),
     sa.Index("ix_executions_agent", "agent", "id"),
     sa.Index("ix_executions_playbook", "playbook", "id"),
     sa.Index("ix_executions_status", "status"),

@@ -27,6 +27,10 @@ class PlaybookRun(Body):
     background: bool | None = Field(None, description="Queue it for Dagster. By default, as its `run_context` says.")
 
 
+class ExecutionCancel(Body):
+    afresh: bool = Field(False, description="Give up a poll that has stopped. Its items may be written twice.")
+
+
 class ExecutionRetry(Body):
     background: bool = Field(False, description="Queue it for Dagster.")
 
@@ -79,10 +83,10 @@ def execution_files(caller: Viewer, paging: Paging, given: Id) -> list[OutputFil
 
 
 @router.post("/executions/{id}/cancel")
-def cancel_execution(caller: Editor, given: Id) -> ExecutionReport:
+def cancel_execution(caller: Editor, given: Id, said: ExecutionCancel | None = None) -> ExecutionReport:
     """Withdraws its gate. What it has written stays, and a step that is under way stops in a moment."""
     with about_field("id"):
-        return reports.report_of(caller.project, steering.cancel(*caller, given))
+        return reports.report_of(caller.project, steering.cancel(*caller, given, afresh=bool(said and said.afresh)))
 
 
 @router.post("/executions/{id}/retry", responses=_QUEUED)

@@ -132,7 +132,8 @@ def download(
 @router.post("/executions/{given}/cancel")
 def cancel(visit: Editor, given: str) -> Response:
     visit.on_error(execution_page, visit, given)
-    return visit.done(f"/executions/{steering.cancel(*visit.caller, given).id}")
+    cancelled = steering.cancel(*visit.caller, given, afresh=bool(visit.text("afresh")))
+    return visit.done(f"/executions/{cancelled.id}")
 
 
 @router.post("/executions/{given}/retry")
