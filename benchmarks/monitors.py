@@ -16,7 +16,8 @@ from benchmarks.daemon import up, wait_for, watch
 from benchmarks.measuring import WEIRKEEP, conclude, run
 from benchmarks.playbooks import project_with
 from tests.support.api_server import ApiRequest, ApiServer
-from weirkeep.agents.executions.records import Execution, Status, find_executions
+from weirkeep.agents.executions.records import Execution, Status
+from weirkeep.agents.executions.stored import find_executions
 from weirkeep.app.project import Project
 
 # The shortest that a monitor can have.

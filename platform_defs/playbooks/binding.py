@@ -8,7 +8,8 @@ from typing import Any
 import dagster as dg
 
 from platform_defs.playbooks import tags
-from weirkeep.agents.executions.records import Execution, Status, find_executions, get_execution
+from weirkeep.agents.executions.records import Execution, Status
+from weirkeep.agents.executions.stored import find_executions, get_execution
 from weirkeep.app.agents.jobs import job_of
 from weirkeep.app.playbooks import triggers
 from weirkeep.app.playbooks.backlog import note_run

@@ -66,7 +66,8 @@ def set_role(project: Project, actor: Actor, name: str, access: Access) -> User:
 
 def remove_user(project: Project, actor: Actor, name: str) -> User:
     """With their tokens, sessions and conversations. All else of theirs is left to administrators."""
-    from weirkeep.agents.executions.records import Status, find_executions
+    from weirkeep.agents.executions.records import Status
+    from weirkeep.agents.executions.stored import find_executions
     from weirkeep.app.agents.saving import end_lapsed
     from weirkeep.app.playbooks.steering import cancel
     from weirkeep.app.retiring import retire_owner

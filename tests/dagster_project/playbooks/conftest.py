@@ -11,7 +11,7 @@ from platform_defs.playbooks import run_once
 from platform_defs.playbooks.definitions import build_definitions
 from resources.project import ProjectResource
 from tests.support.api_server import ALLOW_LOOPBACK, ApiServer
-from weirkeep.agents.executions.records import find_executions
+from weirkeep.agents.executions.stored import find_executions
 from weirkeep.app.project import Project
 
 _edits = itertools.count(1)

@@ -4,7 +4,8 @@ from contextlib import suppress
 
 import sqlalchemy as sa
 
-from weirkeep.agents.executions.records import Status, find_executions
+from weirkeep.agents.executions.records import Status
+from weirkeep.agents.executions.stored import find_executions
 from weirkeep.agents.profiles.stored import KIND, Agent, all_agents
 from weirkeep.agents.profiles.text import read_profile
 from weirkeep.app.agents.acting import acting_in

@@ -4,7 +4,8 @@ from dataclasses import replace
 from functools import partial
 
 from weirkeep.agents.executions.exposure import Exposure
-from weirkeep.agents.executions.records import Execution, lineage_of
+from weirkeep.agents.executions.records import Execution
+from weirkeep.agents.executions.stored import lineage_of
 from weirkeep.agents.profiles.stored import BUILT_IN
 from weirkeep.agents.values import records_in
 from weirkeep.app.actions.context import StepContext

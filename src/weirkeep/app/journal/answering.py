@@ -7,7 +7,7 @@ from datetime import datetime
 from itertools import islice
 from typing import Any
 
-from weirkeep.agents.executions.records import get_execution
+from weirkeep.agents.executions.stored import get_execution
 from weirkeep.agents.outputs.blocks import Block, Bullets, Prose, Sentence, as_records, grid_of
 from weirkeep.agents.outputs.markdown import inline, markdown_of
 from weirkeep.agents.values import records_in

@@ -7,7 +7,8 @@ from typing import Any
 import sqlalchemy as sa
 from pydantic import BaseModel, Field
 
-from weirkeep.agents.executions.records import Execution, Status, unfinished_executions
+from weirkeep.agents.executions.records import Execution, Status
+from weirkeep.agents.executions.stored import unfinished_executions
 from weirkeep.agents.profiles.stored import BUILT_IN
 from weirkeep.app.agents.directory import Visible, find_agent
 from weirkeep.app.journal.spans import Span

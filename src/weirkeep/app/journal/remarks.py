@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from weirkeep.agents.executions.records import Execution, get_execution, lineage_of
+from weirkeep.agents.executions.records import Execution
+from weirkeep.agents.executions.stored import get_execution, lineage_of
 from weirkeep.app.actions.context import StepContext
 from weirkeep.core.hashing import hash_of_text
 from weirkeep.core.wording import one_line

@@ -3,8 +3,9 @@
 import sqlalchemy as sa
 from pydantic import BaseModel
 
-from weirkeep.agents.executions.records import Execution, Status, find_executions
+from weirkeep.agents.executions.records import Execution, Status
 from weirkeep.agents.executions.steps import StepStatus
+from weirkeep.agents.executions.stored import find_executions
 from weirkeep.agents.profiles.profile import JournalConfig
 from weirkeep.agents.profiles.stored import Agent, agent_with_id
 from weirkeep.app.journal.consulting import ask_aside

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from weirkeep.agents.executions.records import find_executions
+from weirkeep.agents.executions.stored import find_executions
 from weirkeep.agents.outputs.formats import format_of, without_marks
 from weirkeep.agents.outputs.names import library_folder, safe_name
 from weirkeep.app.actions.context import StepContext

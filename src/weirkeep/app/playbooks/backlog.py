@@ -5,13 +5,8 @@ from datetime import timedelta
 
 import sqlalchemy as sa
 
-from weirkeep.agents.executions.records import (
-    Execution,
-    Status,
-    find_executions,
-    get_execution,
-    unfinished_executions,
-)
+from weirkeep.agents.executions.records import Execution, Status
+from weirkeep.agents.executions.stored import find_executions, get_execution, unfinished_executions
 from weirkeep.app.playbooks.ending import halt
 from weirkeep.app.playbooks.engine import holding
 from weirkeep.app.playbooks.progress import Progress

@@ -4,7 +4,8 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from weirkeep.agents.executions.exposure import Exposure
-from weirkeep.agents.executions.records import Execution, Status, add_execution, find_executions, get_execution
+from weirkeep.agents.executions.records import Execution, Status
+from weirkeep.agents.executions.stored import add_execution, find_executions, get_execution
 from weirkeep.agents.playbooks.checking import with_defaults
 from weirkeep.agents.playbooks.plan import Plan
 from weirkeep.app.actions.context import StepContext

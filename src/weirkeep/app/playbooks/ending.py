@@ -2,15 +2,9 @@
 
 from dataclasses import replace
 
-from weirkeep.agents.executions.records import (
-    Execution,
-    Status,
-    find_executions,
-    forget_empty_polls,
-    get_execution,
-    unfinished_executions,
-)
+from weirkeep.agents.executions.records import Execution, Status
 from weirkeep.agents.executions.steps import StepStatus, begun_writes, load_steps
+from weirkeep.agents.executions.stored import find_executions, forget_empty_polls, get_execution, unfinished_executions
 from weirkeep.agents.executions.watermarks import move_watermarks
 from weirkeep.app.journal.writing import add_summary, write_entry
 from weirkeep.app.links import console_path

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from weirkeep.agents.executions.records import Execution, Status, get_execution, serves_a_poll
+from weirkeep.agents.executions.records import Execution, Status
 from weirkeep.agents.executions.steps import StepState, StepStatus
+from weirkeep.agents.executions.stored import get_execution, serves_a_poll
 from weirkeep.agents.playbooks.plan import ROUTE_OUTPUT, PlannedStep
 from weirkeep.app.playbooks.ending import halt
 from weirkeep.app.playbooks.gates import take_gate

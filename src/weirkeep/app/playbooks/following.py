@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from weirkeep.agents.executions.records import Execution, search_executions, unfinished_executions
+from weirkeep.agents.executions.records import Execution
 from weirkeep.agents.executions.steps import load_steps
+from weirkeep.agents.executions.stored import search_executions, unfinished_executions
 from weirkeep.agents.profiles.stored import agent_with_id
 from weirkeep.app.agents.directory import as_seen_by
 from weirkeep.app.playbooks.reports import ExecutionSummary, summary_of

@@ -4,7 +4,7 @@ import json
 import logging
 from collections.abc import Iterator
 
-from weirkeep.agents.executions.records import definition_of
+from weirkeep.agents.executions.stored import definition_of
 from weirkeep.agents.playbooks.plan import Plan, PlannedStep
 from weirkeep.app.agents.jobs import agent_jobs
 from weirkeep.app.playbooks.library import has_playbooks, open_playbooks

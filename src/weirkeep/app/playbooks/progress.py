@@ -6,8 +6,9 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-from weirkeep.agents.executions.records import Execution, Status, change_execution, is_cancel_asked
+from weirkeep.agents.executions.records import Execution, Status
 from weirkeep.agents.executions.steps import WHOLE, StepState, StepStatus, load_output, load_steps, save_step
+from weirkeep.agents.executions.stored import change_execution, is_cancel_asked
 from weirkeep.agents.playbooks.plan import PlannedStep
 from weirkeep.agents.playbooks.scope import Variables
 from weirkeep.app.agents.acting import Acting, acting_in

@@ -6,8 +6,9 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
-from weirkeep.agents.executions.records import Execution, Status, find_executions, search_executions
+from weirkeep.agents.executions.records import Execution, Status
 from weirkeep.agents.executions.steps import StepState, StepStatus, load_items
+from weirkeep.agents.executions.stored import find_executions, search_executions
 from weirkeep.agents.playbooks.expanding import expanded
 from weirkeep.agents.playbooks.plan import ROUTE_OUTPUT, PlannedStep
 from weirkeep.agents.values import records_in

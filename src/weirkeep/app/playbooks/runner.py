@@ -3,7 +3,7 @@
 import logging
 from threading import BoundedSemaphore, Lock, Thread
 
-from weirkeep.agents.executions.records import get_execution, lineage_of
+from weirkeep.agents.executions.stored import get_execution, lineage_of
 from weirkeep.app.alerts import deliver_alerts
 from weirkeep.app.playbooks.steering import carry_on
 from weirkeep.app.project import Project

@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from weirkeep.agents.executions.records import Status, change_execution, get_execution, lineage_of
+from weirkeep.agents.executions.records import Status
+from weirkeep.agents.executions.stored import change_execution, get_execution, lineage_of
 from weirkeep.app.alerts import deliver_alerts
 from weirkeep.app.playbooks.gates import let_through
 from weirkeep.app.playbooks.steering import carry_on

@@ -6,15 +6,9 @@ from datetime import datetime
 from typing import Any
 
 from weirkeep.agents.executions.exposure import Exposure
-from weirkeep.agents.executions.records import (
-    Execution,
-    Status,
-    add_execution,
-    definition_of,
-    find_executions,
-    polls_lease,
-)
+from weirkeep.agents.executions.records import Execution, Status, polls_lease
 from weirkeep.agents.executions.steps import StepStatus, load_steps
+from weirkeep.agents.executions.stored import add_execution, definition_of, find_executions
 from weirkeep.agents.executions.watermarks import watching_of
 from weirkeep.agents.playbooks.checking import with_defaults
 from weirkeep.agents.playbooks.plan import Plan

@@ -2,9 +2,9 @@
 
 from contextlib import suppress
 
-from weirkeep.agents.executions.records import (
-    Execution,
-    Status,
+from weirkeep.agents.executions.records import Execution, Status
+from weirkeep.agents.executions.steps import StepStatus, load_steps, reopen_steps
+from weirkeep.agents.executions.stored import (
     change_execution,
     find_executions,
     get_execution,
@@ -13,7 +13,6 @@ from weirkeep.agents.executions.records import (
     serves_a_poll,
     unfinished_executions,
 )
-from weirkeep.agents.executions.steps import StepStatus, load_steps, reopen_steps
 from weirkeep.app.owners import may_read
 from weirkeep.app.playbooks.engine import OnStep, advance, has_stopped, holding
 from weirkeep.app.project import Project

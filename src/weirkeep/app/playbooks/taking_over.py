@@ -6,7 +6,7 @@ The new one has the same items and the same keys for its writes, so it repeats n
 from collections.abc import Iterator, Mapping
 from itertools import takewhile
 
-from weirkeep.agents.executions.records import Execution, Status, change_execution, find_executions
+from weirkeep.agents.executions.records import Execution, Status
 from weirkeep.agents.executions.steps import (
     WHOLE,
     StepState,
@@ -16,6 +16,7 @@ from weirkeep.agents.executions.steps import (
     load_items,
     load_steps,
 )
+from weirkeep.agents.executions.stored import change_execution, find_executions
 from weirkeep.agents.playbooks.plan import ROUTE_OUTPUT, Plan, PlannedStep
 from weirkeep.app.playbooks.steering import reopen
 from weirkeep.store.database import Transaction

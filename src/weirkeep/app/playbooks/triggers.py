@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from weirkeep.agents.executions.records import find_executions
+from weirkeep.agents.executions.stored import find_executions
 from weirkeep.agents.playbooks.plan import Plan
 from weirkeep.agents.playbooks.starts import IncidentTrigger, Monitor
 from weirkeep.app.agents.jobs import agent_job, agent_jobs, is_agents

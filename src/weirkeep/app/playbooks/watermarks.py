@@ -5,7 +5,8 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
-from weirkeep.agents.executions.records import find_executions, give_up, polls_lease
+from weirkeep.agents.executions.records import polls_lease
+from weirkeep.agents.executions.stored import find_executions, give_up
 from weirkeep.agents.executions.watermarks import Watermark, list_watermarks, remove_watermark
 from weirkeep.app.owners import owner_to_change, readable_owners
 from weirkeep.app.playbooks.engine import holding

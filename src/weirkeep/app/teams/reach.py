@@ -1,6 +1,6 @@
 """The teams whose files or posts a step may use, and the record of each use."""
 
-from weirkeep.agents.executions.records import get_execution, lineage_of
+from weirkeep.agents.executions.stored import get_execution, lineage_of
 from weirkeep.app.actions.context import StepContext
 from weirkeep.app.actions.journaling import agent_of
 from weirkeep.app.agents.acting import acting_in
