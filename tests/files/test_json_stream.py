@@ -75,6 +75,11 @@ def test_only_a_record_has_a_limit(source, monkeypatch):
         list(json_records(source(text)))
 
 
+def test_a_list_that_is_named_as_lines(source):
+    assert list(jsonl_records(source('[\r\n {"id": 1},\r\n {"id": 2}\r\n]'))) == [{"id": 1}, {"id": 2}]
+    assert list(jsonl_records(source("[1]\n[2]"))) == [[1], [2]]
+
+
 def test_lines(source, any_chunks):
     text = '{"id": 12345678901234567890123}\r\n\r\n{"id": "a\u2028b"}'
     assert list(jsonl_records(source(text))) == [{"id": 12345678901234567890123}, {"id": "a\u2028b"}]

@@ -40,16 +40,18 @@ def outcome(desk, case, value):
     return ending | {"value": value, "seconds": round(time.process_time() - started, 2)}
 
 
-def main(folder):
+def main(folder, *real):
+    """With names of cases it runs only those, at their real values."""
     os.environ["WEIRKEEP_PROJECT"] = folder
     with ApiServer() as api, patch("weirkeep.runtime.access.passwords._HASHER", PasswordHasher(1, 8, 1)):
         desk = Desk(**vars(furnish(Path(folder), api)))
-        for name, case in CASES.items():
-            value = case.lowered or LIMITS[case.limit]
+        for name in real or CASES:
+            case = CASES[name]
+            value = case.lowered if case.lowered and not real else LIMITS[case.limit]
             sys.stdout.write(json.dumps([name, outcome(desk, case, value)]) + "\n")
             sys.stdout.flush()
         of_servers.closing.close()
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main(*sys.argv[1:])

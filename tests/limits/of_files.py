@@ -5,7 +5,6 @@ import io
 import json
 import zipfile
 import zlib
-from random import Random
 from typing import Any
 
 from pydantic import RootModel
@@ -69,6 +68,14 @@ def changed_workbook(part, change):
     return list(xlsx_records(source(archive(parts | {part: change(parts.get(part))}))))
 
 
+def declaring(name, size):
+    """A zip whose directory gives a member this size. It is large enough itself to be no bomb."""
+    with zipfile.ZipFile(saved := io.BytesIO(), "w") as packed:
+        packed.writestr(name, bytes(size // 100))
+        packed.getinfo(name).file_size = size
+    return saved.getvalue()
+
+
 def laughs(merging=False):
     line = "a{0}: &a{0} {{<<: [{1}]}}\n" if merging else "a{0}: &a{0} [{1}]\n"
     return "a0: &a0 {k: v}\n" + "".join(line.format(n + 1, f"*a{n}," * 9) for n in range(12))
@@ -79,8 +86,8 @@ past("YAML_BYTES", "device", lambda desk, n: read_document("/dev/zero", ANY))
 past("YAML_DEPTH", "brackets", lambda _, n: yaml("[" * n + "]" * n))
 past("YAML_DEPTH", "alias of itself", lambda _, n: yaml("a: &a [*a]"))
 past("YAML_VALUES", "list", lambda _, n: yaml("- a\n" * (n - 1)), lowered=5000)
-past("YAML_ALIASED_VALUES", "lists of lists", lambda _, n: yaml(laughs()), lowered=5000)
-past("YAML_ALIASED_VALUES", "merges of merges", lambda _, n: yaml(laughs(merging=True)), lowered=5000)
+past("YAML_ALIASED_VALUES", "lists of lists", lambda _, n: yaml(laughs()))
+past("YAML_ALIASED_VALUES", "merges of merges", lambda _, n: yaml(laughs(merging=True)))
 past("YAML_ALIASED_CHARACTERS", "long text", lambda _, n: yaml(f"- &a {'x' * (n // 100 + 1)}\n" + "- *a\n" * 100))
 past("JSON_DEPTH", "file", lambda _, n: parse_json("[" * n + "]" * n, "it", ""))
 past("JSON_DEPTH", "brackets alone", lambda _, n: parse_json("[" * 1_000_000, "it", ""))
@@ -93,16 +100,16 @@ past("OPENAPI_BYTES", "text", lambda _, n: draft_from_openapi(" " * n, "it"))
 
 past("CSV_BYTES", "file", lambda desk, n: read_table(sparse(desk, "big", n)))
 past("CSV_ROWS", "file", lambda _, n: parse_table("a,b\n" + "1,2\n" * n, "it"), lowered=1000)
-past("CSV_CELLS", "file", lambda _, n: parse_table(("1," * 99 + "1\n") * (n // 100 + 1), "it"), lowered=2000)
+past("CSV_CELLS", "file", lambda _, n: parse_table(("12," * 99 + "12\n") * (n // 100 + 1), "it"), lowered=2000)
 past("COLUMNS", "header", lambda _, n: parse_table(",".join(map(str, range(n))), "it"))
 past("COLUMNS", "row of a stream", lambda _, n: list(csv_records(source("a,b\n" + ("1" + "," * n + "\n") * 3))))
 past("RECORD_CHARACTERS", "line", lambda _, n: list(csv_records(endless(b"a,b\n"))))
 past("RECORD_CHARACTERS", "open quote", lambda _, n: list(csv_records(endless(b'a,b\n"', b"x" * 99 + b"\n"))))
-past("RECORD_CHARACTERS", "JSON", lambda _, n: list(json_records(endless(b'["'))), lowered=1_000_000)
+past("RECORD_CHARACTERS", "JSON", lambda _, n: list(json_records(endless(b'["'))))
 past("RECORD_CHARACTERS", "XML text", lambda _, n: xml(endless(b"<a>")))
-past("RECORD_CHARACTERS", "XML comment", lambda _, n: xml(endless(b"<a><!--")), lowered=1_000_000)
+past("RECORD_CHARACTERS", "XML comment", lambda _, n: xml(endless(b"<a><!--")))
 past("XML_DEPTH", "elements", lambda _, n: xml(source("<a>" * n + "</a>" * n)))
-past("FEED_BYTES", "stream", lambda _, n: read_feed(endless(b"<rss>", b"&")), lowered=1_000_000)
+past("FEED_BYTES", "stream", lambda _, n: read_feed(endless(b"<rss>", b"&")))
 past("UNPACKED_RATIO", "gzip", lambda _, n: unpack(gzip.compress(bytes(1_000_000)) * 5000))
 past("UNPACKED_ALLOWANCE_BYTES", "zip", lambda _, n: unpack(archive({"a": bytes(n)})))
 past("WATCHED_FILES", "folder", lambda desk, n: Folder(folder_of(desk, n)).listing(), lowered=20)
@@ -130,7 +137,7 @@ def operations(_, n):
     return draft_from_openapi(json.dumps({"openapi": "3", "paths": {f"/{at}": {"get": {}} for at in range(n)}}), "it")
 
 
-@case("HTML_TABLE_CELLS", lowered=20_000)
+@case("HTML_TABLE_CELLS")
 def spans(_, n):
     page = parse_html("<table><tr><td colspan=1000 rowspan=0>a" + "<tr>" * (n // 1000 + 1) + "</table>", "it")
     return read_html_table(page.find(".//table"), "it")
@@ -148,17 +155,22 @@ def page_of_a_pdf(_, n):
     return list(pdf_records(source(pdf("a", pack=lambda content: zlib.compress(content + b" " * n, 1)))))
 
 
-@case("UNPACKED_ALLOWANCE_BYTES", lowered=100_000)
+@case("UNPACKED_ALLOWANCE_BYTES", lowered=400_000)
 def operations_in_a_pdf(_, n):
-    return list(pdf_records(source(pdf("a", pack=lambda content: zlib.compress(content + b" q Q" * (n // 10))))))
+    return list(pdf_records(source(pdf("a", pack=lambda content: zlib.compress(content + b" q Q" * (n // 40))))))
 
 
-@case("WORKBOOK_SHARED_BYTES", lowered=1_000_000)
+@case("UNPACKED_ALLOWANCE_BYTES")
+def padding_in_a_form_of_a_pdf(_, n):
+    return list(pdf_records(source(pdf("a", pack=lambda _: zlib.compress(b"/Form Do " * 4000), form=b" " * (n // 2)))))
+
+
+@case("WORKBOOK_SHARED_BYTES")
 def shared_text(_, n):
-    return changed_workbook("xl/sharedStrings.xml", lambda _: Random(1).randbytes(n // 100) + bytes(n))
+    return list(xlsx_records(source(declaring("xl/sharedStrings.xml", n))))
 
 
-@case("SHEET_ROWS", lowered=1000)
+@case("SHEET_ROWS")
 def number_of_a_row(_, n):
     return changed_workbook("xl/worksheets/sheet1.xml", lambda sheet: sheet.replace(b'row r="2"', b'row r="%d"' % n))
 
@@ -168,8 +180,7 @@ def attachment(desk, n):
     return Attacher(lambda name: sparse(desk, name, n), 1, lambda: None).attached({"file_id": "a.png"})
 
 
-@case("BACKUP_MANIFEST_BYTES", lowered=5000)
+@case("BACKUP_MANIFEST_BYTES")
 def a_backups_manifest(desk, n):
-    with zipfile.ZipFile(path := desk.project.root / "backup.zip", "w") as backup:
-        backup.writestr("manifest.json", " " * n)
+    (path := desk.project.root / "backup.zip").write_bytes(declaring("manifest.json", n))
     backups.unpack(path, None)

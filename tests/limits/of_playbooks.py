@@ -41,7 +41,6 @@ past("EXPRESSION_DEPTH", "brackets", lambda _, n: parse("(" * n + "1" + ")" * n)
 past("TEXT_CHARACTERS", "template", lambda _, n: expanded("{large}" * 100_000, LARGE))
 past("TEXT_CHARACTERS", "SQL", lambda _, n: expanded({"sql": "{large}" * 100_000}, LARGE))
 past("TEXT_CHARACTERS", "replace", lambda _, n: parse("replace(large, 'x', [large])").evaluate(LARGE))
-past("STEP_OUTPUT_BYTES", "fetch", lambda desk, n: fetched(desk, "x" * n), lowered=1_000_000)
 past("TABLE_COLUMNS", "record", lambda _, n: lay_out([], [dict.fromkeys(map(str, range(n)))], {}, int))
 past(
     "WRITTEN_CELLS",
@@ -59,9 +58,13 @@ past("PDF_CHARACTERS", "export", lambda _, n: pdf_of("It", [Sentence("x" * n)], 
 past("FOLDER_DEPTH", "path", lambda _, n: library_folder("a/" * n))
 
 
-def fetched(desk, buyer):
-    desk.orders[:] = [{"id": 1, "buyer": buyer}]
-    return desk.run(steps(FETCH)).message
+@case("STEP_OUTPUT_BYTES", lowered=5_000_000)
+def records_that_share_a_text(desk, n):
+    """They stand for 20 GB, which only an encoder that stops can refuse."""
+    desk.orders[:] = [{"id": 1, "buyer": "x" * 1_000_000}]
+    inputs = "data: '{many}', operations: [{type: join, with: '{orders.results}', on: id}]"
+    joining = f"{{name: it, action: transform_data, inputs: {{{inputs}}}}}"
+    return desk.run(steps(FETCH, joining, head="inputs: {many: array}"), {"many": [{"id": 1}] * 20_000}).message
 
 
 @case("PLAYBOOK_DEPTH")
@@ -108,7 +111,7 @@ def hours_of_a_century(desk, n):
     return step(desk, "detect_anomalies", data=records, time_field="at", period="hour")
 
 
-@case("WORKSPACE_ANSWER_BYTES", lowered=1_000_000)
+@case("WORKSPACE_ANSWER_BYTES")
 def endless_rows(desk, n):
     return workspace(
         desk, "with recursive t as (select hex(zeroblob(50000)) a union all select a from t) select * from t"

@@ -95,7 +95,7 @@ def body(desk, n):
     return answer_of(site(desk.project).api().post("/signals", content=deep))
 
 
-@case("DOCUMENT_BYTES", lowered=3_000_000)
+@case("DOCUMENT_BYTES")
 def upload(desk, n):
     """It is over `console.most_body_bytes`, which does not hold for uploads."""
     return answer_of(site(desk.project).api().post("/teams/sales/files", json={"name": "a.md", "text": "a" * n}))
@@ -106,7 +106,7 @@ def body_that_is_no_upload(desk, n):
     return answer_of(site(desk.project).api().post("/signals", content=b" " * 2_000_001))
 
 
-@case("FORM_FIELDS", lowered=100)
+@case("FORM_FIELDS")
 def form(desk, n):
     reply = site(desk.project).client().post("/sign-in", data=dict.fromkeys(map(str, range(n)), "a"))
     return answer_of(reply)
@@ -134,7 +134,7 @@ def call_of_a_tool(desk, n):
     return anyio.run(send)
 
 
-@case("EMPTY_PAGES", lowered=5)
+@case("EMPTY_PAGES")
 def cursors_without_end(desk, n):
     numbers, paging = count(), {"type": "cursor", "cursor_param": "after", "cursor_path": "next"}
     return called(desk, lambda _: {"items": [], "next": f"c{next(numbers)}"}, results_path="items", pagination=paging)

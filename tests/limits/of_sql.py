@@ -50,7 +50,7 @@ def stars_that_double(_, n):
     return lineage(f"with t0 as (select a from b){steps} select * from t40")
 
 
-@case("VALIDATED_QUERIES", lowered=100)
+@case("VALIDATED_QUERIES")
 def queries_that_double(desk, n):
     steps = "".join(f", t{at + 1} as (select * from t{at} union all select * from t{at})" for at in range(40))
     sql = f"with t0 as (select covers from orders){steps} select sum(covers) from t40"
@@ -72,6 +72,6 @@ def names_in_a_chain(desk, n):
     return with_columns(desk, {"c0": "covers"} | {f"c{at + 1}": f"c{at}" for at in range(n)})
 
 
-@case("DEFINITION_PARTS", lowered=200)
+@case("DEFINITION_PARTS")
 def names_that_multiply(desk, n):
     return with_columns(desk, {"c0": "covers"} | {f"c{at + 1}": "+".join([f"c{at}"] * 9) for at in range(5)})

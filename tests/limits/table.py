@@ -1,5 +1,6 @@
 """The table of cases, each of which goes past one limit."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -15,7 +16,7 @@ class Case:
 
     limit: str
     attempt: Callable
-    # Stands for the limit, where the real one takes seconds to reach.
+    # Stands for the limit, where the real one takes seconds to reach. `benchmarks.limits` goes past the real one.
     lowered: int | None
     # What the refusal says, if not the limit's figure.
     says: str | None
@@ -34,6 +35,11 @@ def case(limit, **options):
 
 def figure(limit, value):
     return file_size(value) if limit.endswith("_BYTES") else f"{value:,}"
+
+
+def is_refused(case, outcome):
+    expected = case.says or figure(case.limit, outcome["value"])
+    return bool(re.search(rf"(?<![\d,])({expected}|{expected.replace(',', '')})(?!,?\d)", outcome.get("refusal", "")))
 
 
 def sparse(desk, name, size):

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from tests.limits import of_files, of_playbooks, of_servers, of_sql  # noqa: F401
-from tests.limits.table import CASES, LIMITS, figure
+from tests.limits.table import CASES, LIMITS, figure, is_refused
 from weirkeep.core.settings import Settings
 
 ROOT = Path(__file__).parents[2]
@@ -30,9 +30,7 @@ def outcomes(tmp_path_factory, one_authority):
 def test_what_is_past_a_limit_is_refused_by_its_figure(outcomes, name):
     (found, ending), case = outcomes, CASES[name]
     assert name in found, ending
-    assert "crash" not in found[name], found[name]["crash"]
-    expected = case.says or figure(case.limit, found[name]["value"])
-    assert re.search(rf"(?<![\d,])({expected}|{expected.replace(',', '')})(?!,?\d)", found[name]["refusal"])
+    assert is_refused(case, found[name]), found[name]
 
 
 def test_every_limit_has_a_case():

@@ -4,6 +4,7 @@ import json
 import math
 import re
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 from weirkeep.core import limits
@@ -30,7 +31,11 @@ _DECODER = json.JSONDecoder(parse_float=_finite, parse_constant=_finite, strict=
 
 def json_records(source: Source, path: Sequence[str] = ()) -> Iterator[Any]:
     """The items of the list at `path`, or the one object there. A step applies to every item of a list on the way."""
-    scanner = _Scanner(stream_data(source, "JSON"), source.name)
+    yield from _document(stream_data(source, "JSON"), source, path)
+
+
+def _document(chunks: Iterator[str], source: Source, path: Sequence[str]) -> Iterator[Any]:
+    scanner = _Scanner(chunks, source.name)
     search = _Search(scanner, path)
     yield from search.at(0)
     if scanner.peek():
@@ -46,10 +51,15 @@ def json_records(source: Source, path: Sequence[str] = ()) -> Iterator[Any]:
 
 def jsonl_records(source: Source) -> Iterator[Any]:
     try:
-        lines = lines_of(stream_data(source, "JSON Lines"), source.name)
+        chunks = stream_data(source, "JSON Lines")
     except EmptyFileError as error:
         raise NoRecordsError(error.cause, "If it may be, set 'allow_empty: true'.") from None
-    for number, line in enumerate(lines, 1):
+    chunks = chain([first := next(chunks)], chunks)
+    # A bracket alone is no line of JSON Lines, so the file is one list under the wrong name.
+    if first.lstrip().startswith("[\n"):
+        yield from _document(chunks, source, ())
+        return
+    for number, line in enumerate(lines_of(chunks, source.name), 1):
         if line.strip():
             scanner = _Scanner(iter(()), source.name, line, number)
             yield scanner.value(f"{_CORRECT_IT} If the file is one document, use the type json.")

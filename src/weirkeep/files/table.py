@@ -50,13 +50,23 @@ def read_table(path: Path | str, *, expected_names: Collection[str] = ()) -> Tab
 
 def parse_table(text: str, source: str, *, expected_names: Collection[str] = ()) -> Table:
     """`text` has line feeds as its line endings, and `source` names it in errors."""
-    chunks = (text[at : at + CHUNK_BYTES] for at in range(0, len(text), CHUNK_BYTES))
-    records, separator = split_records(lines_of(chunks, source), source)
-    names, stream = header_and_rows(records, source, expected_names)
-    body = list(islice(stream, min(limits.CSV_ROWS, limits.CSV_CELLS // len(names)) + 1))
-    _check_size(source, len(body), len(names))
-    rows = [row.cells if len(row.cells) == len(names) else fitted(row, len(names), source, separator) for row in body]
-    return Table(source, separator, names, rows, [row.line for row in body])
+
+    def read() -> tuple[str, list[str], Iterator[Record]]:
+        chunks = (text[at : at + CHUNK_BYTES] for at in range(0, len(text), CHUNK_BYTES))
+        records, separator = split_records(lines_of(chunks, source), source)
+        return separator, *header_and_rows(records, source, expected_names)
+
+    separator, names, body = read()
+    most_rows = min(limits.CSV_ROWS, limits.CSV_CELLS // len(names))
+    # Cells take ten times their size in memory, so where there may be too many they are counted before any is kept.
+    if text.count("\n") >= most_rows and next(islice(read()[2], most_rows, None), None):
+        most = f"{limits.CSV_ROWS:,} rows and {limits.CSV_CELLS:,} cells"
+        raise InvalidInputError(f"{source} is larger than the limit of {most}.", "Shorten it or split it.")
+    table = Table(source, separator, names, [], [])
+    for row in body:
+        table.rows.append(row.cells if len(row.cells) == len(names) else fitted(row, len(names), source, separator))
+        table.lines.append(row.line)
+    return table
 
 
 def header_and_rows(
@@ -130,12 +140,6 @@ def _body(records: Iterator[Record], layout: Layout, header: list[str], source: 
 
 def _lines(numbers: list[int]) -> str:
     return f"line{'s' * (len(numbers) > 1)} {listed([str(number) for number in sorted(numbers)])}"
-
-
-def _check_size(source: str, rows: int, columns: int) -> None:
-    if rows > limits.CSV_ROWS or columns > limits.COLUMNS or rows * columns > limits.CSV_CELLS:
-        most = f"{limits.CSV_ROWS:,} rows, {limits.COLUMNS:,} columns and {limits.CSV_CELLS:,} cells"
-        raise InvalidInputError(f"{source} is larger than the limit of {most}.", "Shorten it or split it.")
 
 
 def fitted(row: Record, width: int, source: str, separator: str) -> list[str]:
