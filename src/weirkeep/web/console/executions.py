@@ -1,6 +1,5 @@
 """Follow, cancel and retry executions."""
 
-import hashlib
 from dataclasses import dataclass
 from typing import Literal, Self
 
@@ -14,6 +13,7 @@ from weirkeep.app.playbooks.library import open_playbooks
 from weirkeep.app.playbooks.reports import ExecutionProgress
 from weirkeep.app.rates import count_start
 from weirkeep.core.errors import InvalidInputError
+from weirkeep.core.hashing import hash_of
 from weirkeep.runtime.proposals import Proposal
 from weirkeep.web.console.step_values import Shown, as_row, columns_of
 from weirkeep.web.console.visit import Editor, PageNumber, Viewer, Visit, page_router, window
@@ -54,7 +54,7 @@ class Followed:
         """Changes whenever its page would."""
         is_left = self.progress.status is Status.QUEUED and not self.is_here
         seen = self.progress.model_dump_json(), [each.id for each in self.gates], is_left, self.execution.cancel_asked
-        return hashlib.sha256(repr(seen).encode()).hexdigest()[:16]
+        return hash_of(seen, 16)
 
     @property
     def may_retry(self) -> bool:
