@@ -25,6 +25,7 @@ FOR_ADMINISTRATORS = r"""
     (POST|PATCH|DELETE)\ (/api/v1)?/connections(/\{\w+\}(/edit|/remove)?)?
   | \w+\ (/api/v1|/settings)/(users.*|doctor)
   | POST\ (/api/v1|/settings)/alerts/test | POST\ (/api/v1)?/workspace/monitor
+  | POST\ /api/v1/playbooks | POST\ /playbook-templates/.*
 """
 FOR_VIEWERS = r"""
     \w+\ (/api/v1|/settings)/tokens.* | POST\ /settings/password | POST\ /sign-out | POST\ /api/v1/lineage/parse

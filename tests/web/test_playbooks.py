@@ -284,3 +284,38 @@ def test_an_executions_page_names_its_agent(stage):
     page = person.get(f"/executions/{office.call('keeper').execution_id}").text
     assert f'<dt>Agent</dt><dd><a href="/agents/{agent.id}">@clerk</a>' in page
     assert "<dt>Agent</dt>" not in person.get(f"/executions/{run(api, 'plain')['execution_id']}").text
+
+
+def test_an_administrator_adds_playbooks_but_names_no_file_of_the_server(tmp_path, watcher):
+    gate, template = "steps: [{name: ask, step_type: approval, prompt: Go}]", "nonprofit-investigation"
+    (local := tmp_path / "local.yaml").write_text(gate)
+    with served(watcher.project) as site:
+        api, person = site.api(), site.person()
+        assert [each["id"] for each in api.get("/playbook-templates").json()] == [template]
+        for said, status in [
+            ({"template": str(local)}, 404),
+            ({"yaml": gate}, 422),
+            ({"yaml": gate, "template": template, "id": "both"}, 422),
+            ({"yaml": "steps: [", "id": "bad"}, 422),
+            ({"yaml": gate, "id": "../up"}, 422),
+            ({"yaml": f"id: ../up\n{gate}", "id": "mine"}, 201),
+            ({"yaml": gate, "id": "mine"}, 409),
+            ({"template": template}, 201),
+        ]:
+            assert api.post("/playbooks", json=said).status_code == status, said
+        assert site.api("editor").post("/playbooks", json={"yaml": gate, "id": "theirs"}).status_code == 403
+        assert "already a playbook mine" in words(person.submit(f"/playbook-templates/{template}", {"id": "mine"}))
+        person.submit(f"/playbook-templates/{template}", {"id": "copy"})
+        assert {path.stem for path in tmp_path.glob("playbooks/*")} == {"mine", "copy", template}
+        assert run(api, "mine")["status"] == "waiting"
+
+
+def test_a_document_is_uploaded_to_the_senders_own_library(stage):
+    _, site, api, person = stage
+    long = {"name": "long.txt", "text": "quince " * 400_000}
+    editor = site.api("editor")
+    assert editor.post("/documents", json=long).status_code == 201
+    assert editor.post("/documents", json={"name": "a.exe", "text": "x"}).status_code == 422
+    person.submit("/documents", {"folder": "notes"}, files={"file": ("fruit.md", b"A quince.")})
+    found = [[each["name"] for each in client.get("/documents?q=quince").json()] for client in (editor, api)]
+    assert found == [["long.txt"], ["fruit.md"]]

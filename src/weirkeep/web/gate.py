@@ -22,7 +22,7 @@ from weirkeep.web.site import LOOPBACK, Site
 
 API = "/api/v1"
 OPEN_PATHS = (f"{API}/health", "/sign-in", "/sign-in/link")
-_UPLOAD = re.compile(rf"({API})?/teams/[^/]+/files")
+_UPLOAD = re.compile(rf"({API})?/(teams/[^/]+/files|documents)")
 _SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "

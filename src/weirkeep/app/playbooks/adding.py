@@ -55,7 +55,18 @@ def list_templates(project: Project, actor: Actor) -> list[PlaybookTemplate]:
 def add_playbook(project: Project, actor: Actor, source: str, name: str | None = None) -> AddedPlaybook:
     """Under the id `name` if one is given. Nothing is written unless it could then run."""
     require(actor, Access.ADMINISTRATOR, "write the project's files")
-    text = with_id(TEMPLATES.text_or_file(source), name)
+    return add_written(project, actor, TEMPLATES.text_or_file(source), source, name)
+
+
+def add_template(project: Project, actor: Actor, template: str, name: str | None = None) -> AddedPlaybook:
+    """For requests, which must not name a file of this machine."""
+    return add_written(project, actor, TEMPLATES.text(template), template, name)
+
+
+def add_written(project: Project, actor: Actor, text: str, source: str, name: str | None = None) -> AddedPlaybook:
+    """`source` is what errors call the text. An administrator's, since the project's playbooks run with that role."""
+    require(actor, Access.ADMINISTRATOR, "write the project's files")
+    text = with_id(text, name)
     entry, present = read_entry(text, source, name or id_of_file(Path(source))), open_playbooks(project).unchecked
     checked = Playbooks(project, present, connectors_on_offer(project, actor)).checked(entry)
     if checked.plan is None:
@@ -63,7 +74,7 @@ def add_playbook(project: Project, actor: Actor, source: str, name: str | None =
     require_id(entry.id, name, source)
     path = project.root / FOLDER / f"{entry.id}.yaml"
     if os.path.lexists(path) or any(each.id == entry.id for each in present):
-        raise ConflictError(f"There is already a playbook {entry.id}.", "Give the new one another id with --id.")
+        raise ConflictError(f"There is already a playbook {entry.id}.", "Give the new one another id.")
     lacking = set(template_names()) - {each.id for each in written_library(project).entries}
     connectors = [add_connector(project, actor, each) for each in checked.plan.connectors_named() if each in lacking]
     write_new(path, text)

@@ -1,13 +1,15 @@
 """Workspaces, documents, downloads and notifications."""
 
+import base64
 from typing import Annotated, Any, Literal
 
 from fastapi import Query, Response
 from pydantic import Field
 from starlette.responses import FileResponse
 
-from weirkeep.app.outputs import documents, monitoring, notifying, searching, workspace
+from weirkeep.app.outputs import documents, monitoring, notifying, searching, uploading, workspace
 from weirkeep.app.outputs.shelves import OutputFile
+from weirkeep.core.errors import InvalidInputError
 from weirkeep.web.api.callers import Administrator, Editor, Id, Viewer
 from weirkeep.web.api.routing import Body, Paging, api_router
 from weirkeep.web.downloads import file_download, rows_download
@@ -15,6 +17,21 @@ from weirkeep.web.downloads import file_download, rows_download
 router = api_router("Outputs")
 Owner = Annotated[str | None, Query(description="`project` or `user:NAME`; the caller's own if left out.")]
 _BYTES: dict[int | str, dict[str, Any]] = {200: {"content": {"application/octet-stream": {}}}}
+
+
+class Upload(Body):
+    name: str = Field(description="With its ending, such as notes.md.")
+    folder: str = ""
+    text: str | None = None
+    base64: str | None = Field(None, description="The file's bytes, in place of `text`.")
+
+    def content(self) -> bytes:
+        if (self.text is None) == (self.base64 is None):
+            raise InvalidInputError("A file comes as `text` or as `base64`.", "Give one of them.", field="text")
+        try:
+            return base64.b64decode("".join((self.base64 or "").split()), validate=True) or (self.text or "").encode()
+        except ValueError:
+            raise InvalidInputError("`base64` is not in Base64.", "Encode the file again.", field="base64") from None
 
 
 class WorkspaceQuery(Body):
@@ -55,6 +72,12 @@ def list_documents(
 ) -> list[documents.Found]:
     """Documents and downloads: the newest first, or the best for the words in `q`."""
     return paging.of(searching.find_files(*caller, paging.window, q, kind, owner), lambda each: each)
+
+
+@router.post("/documents", status_code=201)
+def upload_document(caller: Editor, file: Upload) -> OutputFile:
+    """Into the caller's own library. A name that is taken gets a number."""
+    return uploading.upload_document(*caller, file.name, file.content(), file.folder)
 
 
 @router.get("/documents/{id}")

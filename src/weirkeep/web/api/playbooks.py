@@ -4,12 +4,12 @@ from typing import Any
 
 from pydantic import Field
 
-from weirkeep.app.playbooks import listing, watermarks
+from weirkeep.app.playbooks import adding, listing, watermarks
 from weirkeep.app.playbooks.listing import PlaybookReport
 from weirkeep.app.playbooks.watermarks import WatermarkReport
 from weirkeep.app.tools import ListedTool
-from weirkeep.core.errors import about_field
-from weirkeep.web.api.callers import Editor, Id, Viewer
+from weirkeep.core.errors import InvalidInputError, about_field
+from weirkeep.web.api.callers import Administrator, Editor, Id, Viewer
 from weirkeep.web.api.routing import Body, Paging, api_router
 
 router = api_router("Playbooks")
@@ -19,11 +19,36 @@ class PlaybookText(Body):
     yaml: str = Field(description="What its file would hold.")
 
 
+class NewPlaybook(Body):
+    id: str | None = Field(None, description="In place of its own. Needed with `yaml`.")
+    template: str | None = Field(None, description="One of `/playbook-templates`.")
+    yaml: str | None = Field(None, description="What its file is to hold, in place of `template`.")
+
+
 @router.get("/playbooks")
 def list_playbooks(caller: Viewer, paging: Paging, valid: bool | None = None) -> list[PlaybookReport]:
     """Each is checked, and has its `problems` by line."""
     found = [each for each in listing.list_playbooks(*caller) if valid in (None, each.valid)]
     return paging.of(found, lambda each: each)
+
+
+@router.post("/playbooks", status_code=201)
+def add_playbook(caller: Administrator, new: NewPlaybook) -> adding.AddedPlaybook:
+    """Writes a new file in `playbooks/`, and adds the connectors' templates that it calls. No file is replaced."""
+    if new.template is not None and new.yaml is None:
+        with about_field("template"):
+            return adding.add_template(*caller, new.template, new.id)
+    if new.template is not None or new.yaml is None or new.id is None:
+        raise InvalidInputError(
+            "A playbook is a template or a text.", "Give `template`, or `yaml` and `id`.", field="yaml"
+        )
+    with about_field("yaml"):
+        return adding.add_written(*caller, new.yaml, "The playbook", new.id)
+
+
+@router.get("/playbook-templates")
+def list_playbook_templates(caller: Viewer) -> list[adding.PlaybookTemplate]:
+    return adding.list_templates(*caller)
 
 
 @router.get("/playbooks/{id}")

@@ -1,6 +1,5 @@
 """Teams, with their members, folders, threads and activity, and the sharing of agents."""
 
-import base64
 from typing import Annotated
 
 from fastapi import Path, Query
@@ -10,9 +9,9 @@ from weirkeep.app.outputs.documents import Found
 from weirkeep.app.outputs.shelves import OutputFile
 from weirkeep.app.teams import activity, folders, members, sharing, threads
 from weirkeep.app.teams.levels import Level
-from weirkeep.core.errors import InvalidInputError
 from weirkeep.web.api.agents import Handle
 from weirkeep.web.api.callers import Editor, Viewer
+from weirkeep.web.api.outputs import Upload
 from weirkeep.web.api.routing import Body, Paging, api_router
 
 router = api_router("Teams")
@@ -25,21 +24,6 @@ class NewTeam(Body):
 
 class Membership(Body):
     lead: bool = Field(False, description="A lead adds and removes members, and may delete the team.")
-
-
-class Upload(Body):
-    name: str = Field(description="With its ending, such as notes.md.")
-    folder: str = ""
-    text: str | None = None
-    base64: str | None = Field(None, description="The file's bytes, in place of `text`.")
-
-    def content(self) -> bytes:
-        if (self.text is None) == (self.base64 is None):
-            raise InvalidInputError("A file comes as `text` or as `base64`.", "Give one of them.", field="text")
-        try:
-            return base64.b64decode("".join((self.base64 or "").split()), validate=True) or (self.text or "").encode()
-        except ValueError:
-            raise InvalidInputError("`base64` is not in Base64.", "Encode the file again.", field="base64") from None
 
 
 class NewPost(Body):

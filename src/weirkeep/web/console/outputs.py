@@ -1,22 +1,34 @@
 """Documents, the workspace and notifications."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from fastapi import Response
+from fastapi import Depends, Response
 from markupsafe import Markup
 
 from weirkeep.agents.outputs.html import safe_html, safe_markdown
-from weirkeep.app.outputs import documents, monitoring, notifying, searching, workspace
+from weirkeep.app.outputs import documents, monitoring, notifying, searching, uploading, workspace
 from weirkeep.app.owners import may_change
+from weirkeep.core.actors import Access
 from weirkeep.core.errors import WeirkeepError
 from weirkeep.core.numbering import number_in
 from weirkeep.core.wording import counted
 from weirkeep.web.console.rendering import url
-from weirkeep.web.console.visit import Administrator, Editor, PageNumber, Typed, Viewer, page_router, window
+from weirkeep.web.console.visit import (
+    Administrator,
+    Admits,
+    Editor,
+    PageNumber,
+    Typed,
+    Viewer,
+    Visit,
+    page_router,
+    window,
+)
 from weirkeep.web.downloads import file_download, rows_download
 from weirkeep.web.errors import Refusal
 
 router = page_router()
+Uploader = Annotated[Visit, Depends(Admits(Access.EDITOR, files=1))]
 _MOST_ROWS = 500
 
 
@@ -31,6 +43,13 @@ def documents_page(
         chosen={"q": q, "kind": kind, "owner": owner},
         owners=documents.owners_on_offer(*visit.caller),
     )
+
+
+@router.post("/documents")
+def upload(visit: Uploader) -> Response:
+    visit.on_error(documents_page, visit)
+    file = uploading.upload_document(*visit.caller, *visit.sent_file("file"), visit.text("folder"))
+    return visit.done("/documents", f"Added {file.path}.")
 
 
 @router.get("/documents/{file_id}")

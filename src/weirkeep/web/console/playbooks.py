@@ -7,13 +7,14 @@ from fastapi import Response
 
 from weirkeep.agents.playbooks.inputs import Input
 from weirkeep.agents.references import as_text
-from weirkeep.app.playbooks import listing, reports, starting, triggers, watermarks
+from weirkeep.app.playbooks import adding, listing, reports, starting, triggers, watermarks
 from weirkeep.app.playbooks.outlines import valid_plans
 from weirkeep.app.rates import count_start
+from weirkeep.core.errors import about_field
 from weirkeep.core.owners import owner_of
 from weirkeep.core.paging import Window
 from weirkeep.core.wording import clipped
-from weirkeep.web.console.visit import Editor, Viewer, Visit, page_router
+from weirkeep.web.console.visit import Administrator, Editor, Viewer, Visit, page_router
 from weirkeep.web.downloads import json_download
 
 router = page_router()
@@ -82,6 +83,19 @@ def reset(visit: Editor, name: str) -> Response:
     visit.on_error(playbook_page, visit, name)
     [mark, *_] = watermarks.reset_watermarks(*visit.caller, name, visit.text("step") or None)
     return visit.done(f"/playbooks/{mark.playbook}", "It is forgotten. The next poll takes everything.")
+
+
+@router.get("/playbook-templates")
+def templates_page(visit: Viewer) -> Response:
+    return visit.render("playbooks/templates.html", templates=adding.list_templates(*visit.caller))
+
+
+@router.post("/playbook-templates/{template}")
+def add_template(visit: Administrator, template: str) -> Response:
+    visit.on_error(templates_page, visit)
+    with about_field("id"):
+        added = adding.add_template(*visit.caller, template, visit.text("id"))
+    return visit.done(f"/playbooks/{added.playbook.id}", f"Wrote {added.playbook.file}.")
 
 
 @router.get("/playbook-actions")

@@ -3,14 +3,12 @@
 from typing import Annotated, Any, cast
 
 from fastapi import Depends, Response
-from starlette.datastructures import UploadFile
 
 from weirkeep.app import users
 from weirkeep.app.agents.directory import Visible, find_agent
 from weirkeep.app.teams import activity, folders, members, sharing, threads
 from weirkeep.app.teams.levels import LABELS, Level
 from weirkeep.core.actors import Access
-from weirkeep.core.errors import InvalidInputError
 from weirkeep.core.paging import Window
 from weirkeep.web.console.rendering import templates, url
 from weirkeep.web.console.visit import PER_PAGE, Admits, Editor, PageNumber, Viewer, Visit, page_router, window
@@ -92,10 +90,7 @@ def files_page(visit: Viewer, team: str, q: str = "", folder: str = "", page: Pa
 def upload(visit: Uploader, team: str) -> Response:
     visit.on_error(files_page, visit, team)
     name = members.team_summary(*visit.caller, team).name
-    if not isinstance(sent := visit.form.get("file"), UploadFile) or not sent.filename:
-        raise InvalidInputError("No file was chosen.", "Choose one.", field="file")
-    with sent.file as opened:
-        file = folders.upload(*visit.caller, name, sent.filename, opened.read(), visit.text("folder"))
+    file = folders.upload(*visit.caller, name, *visit.sent_file("file"), visit.text("folder"))
     return visit.done(f"/teams/{name}/files", f"Added {file.path}.")
 
 

@@ -13,7 +13,7 @@ from typing import Annotated, Any, ParamSpec, TypeVar
 from urllib.parse import quote, unquote
 
 from fastapi import APIRouter, Depends, Query, Request
-from starlette.datastructures import FormData
+from starlette.datastructures import FormData, UploadFile
 from starlette.requests import HTTPConnection
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
@@ -146,6 +146,13 @@ class Visit:
 
     def text(self, name: str) -> str:
         return str(self.form.get(name, "")).strip()
+
+    def sent_file(self, name: str) -> tuple[str, bytes]:
+        """Its name and its content."""
+        if not isinstance(sent := self.form.get(name), UploadFile) or not sent.filename:
+            raise InvalidInputError("No file was chosen.", "Choose one.", field=name)
+        with sent.file as opened:
+            return sent.filename, opened.read()
 
     def texts(self, name: str) -> Sequence[str]:
         return [str(value) for value in self.form.getlist(name)]
