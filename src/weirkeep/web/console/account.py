@@ -4,8 +4,9 @@ from fastapi import Response
 
 from weirkeep.app import sessions, users
 from weirkeep.app.chat import people
+from weirkeep.web.console.admission import Viewer
 from weirkeep.web.console.sign_in import begin
-from weirkeep.web.console.visit import Viewer, Visit, page_router
+from weirkeep.web.console.visit import Visit, page_router
 
 router = page_router()
 

@@ -6,9 +6,10 @@ from weirkeep.agents.profiles.stored import BUILT_IN
 from weirkeep.app.agents import editing, listing
 from weirkeep.app.agents.directory import Visible, find_agent, visible_agents
 from weirkeep.core.owners import PROJECT
+from weirkeep.web.console.admission import Editor, Viewer
 from weirkeep.web.console.composer_draft import text_sent
 from weirkeep.web.console.differences import lines_between
-from weirkeep.web.console.visit import Editor, Viewer, page_router
+from weirkeep.web.console.visit import page_router
 from weirkeep.web.downloads import download
 
 router = page_router()

@@ -12,10 +12,11 @@ from weirkeep.app.assembly.suggestions import Change, Suggestion, Turn
 from weirkeep.app.rates import count_start
 from weirkeep.core.errors import WeirkeepError
 from weirkeep.core.wording import listed
+from weirkeep.web.console.admission import Editor
 from weirkeep.web.console.chat import browser_zone
 from weirkeep.web.console.composer_draft import draft_of
 from weirkeep.web.console.differences import lines_between
-from weirkeep.web.console.visit import Editor, Visit, page_router
+from weirkeep.web.console.visit import Visit, page_router
 from weirkeep.web.errors import Refusal
 
 router = page_router()

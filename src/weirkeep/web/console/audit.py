@@ -3,7 +3,8 @@
 from fastapi import Response
 
 from weirkeep.app.inbox import audit_trail
-from weirkeep.web.console.visit import PageNumber, Viewer, page_router, window
+from weirkeep.web.console.admission import Viewer
+from weirkeep.web.console.visit import PageNumber, page_router, window
 
 router = page_router()
 

@@ -19,8 +19,9 @@ from weirkeep.app.rates import count_start
 from weirkeep.core import limits
 from weirkeep.core.errors import InvalidInputError, NotFoundError
 from weirkeep.runtime.proposals import Proposal
+from weirkeep.web.console.admission import Editor, Viewer
 from weirkeep.web.console.executions import Followed
-from weirkeep.web.console.visit import Editor, PageNumber, Viewer, Visit, page_router, window
+from weirkeep.web.console.visit import PageNumber, Visit, page_router, window
 
 router = page_router()
 TurnNumber = Annotated[int, Path(ge=1, le=2**53)]

@@ -4,9 +4,10 @@ from fastapi import Response
 
 from weirkeep.app.agents.directory import find_to_edit
 from weirkeep.app.playbooks.reports import reply_of
+from weirkeep.web.console.admission import Editor
 from weirkeep.web.console.composer_sitting import Sitting
 from weirkeep.web.console.executions import Followed
-from weirkeep.web.console.visit import Editor, page_router
+from weirkeep.web.console.visit import page_router
 
 router = page_router()
 

@@ -17,7 +17,8 @@ from weirkeep.core.records import Status
 from weirkeep.core.typed import split_at_commas
 from weirkeep.core.wording import counted
 from weirkeep.warehouse.address import Address, without_secrets
-from weirkeep.web.console.visit import Administrator, Editor, Viewer, Visit, page_router
+from weirkeep.web.console.admission import Administrator, Editor, Viewer
+from weirkeep.web.console.visit import Visit, page_router
 
 router = page_router()
 _RUNS_SHOWN = 5

@@ -8,7 +8,8 @@ from fastapi import Query, Response
 from weirkeep.app.connectors import credentials, editing, health, importing, listing, patching, sampling
 from weirkeep.core.errors import InvalidInputError, NotFoundError, WeirkeepError, about_field
 from weirkeep.core.refs import Ref, RefKind
-from weirkeep.web.console.visit import Editor, Viewer, Visit, page_router
+from weirkeep.web.console.admission import Editor, Viewer
+from weirkeep.web.console.visit import Visit, page_router
 
 router = page_router()
 _BLANK = """\

@@ -12,8 +12,9 @@ from weirkeep.core.refs import Ref
 from weirkeep.core.wording import counted
 from weirkeep.discovery.report import TableProposal, TableSelectionItem
 from weirkeep.monitoring.monitor import CHECKS, valid_checks
+from weirkeep.web.console.admission import Editor, Viewer
 from weirkeep.web.console.connections import connection_page
-from weirkeep.web.console.visit import Editor, PageNumber, Viewer, Visit, page_router, window
+from weirkeep.web.console.visit import PageNumber, Visit, page_router, window
 
 router = page_router()
 _PER_PAGE = 200

@@ -11,8 +11,9 @@ from weirkeep.core.owners import owner_of
 from weirkeep.core.paging import Window
 from weirkeep.core.wording import counted
 from weirkeep.knowledge.graph.records import Namespace
+from weirkeep.web.console.admission import Editor, Viewer
 from weirkeep.web.console.rendering import url
-from weirkeep.web.console.visit import Editor, PageNumber, Viewer, Visit, page_router, window
+from weirkeep.web.console.visit import PageNumber, Visit, page_router, window
 from weirkeep.web.graph_files import GraphFile, graph_download
 
 router = page_router()

@@ -15,8 +15,9 @@ from weirkeep.app.rates import count_start
 from weirkeep.core.errors import InvalidInputError
 from weirkeep.core.hashing import hash_of
 from weirkeep.runtime.proposals import Proposal
+from weirkeep.web.console.admission import Editor, Viewer
 from weirkeep.web.console.step_values import Shown, as_row, columns_of
-from weirkeep.web.console.visit import Editor, PageNumber, Viewer, Visit, page_router, window
+from weirkeep.web.console.visit import PageNumber, Visit, page_router, window
 from weirkeep.web.downloads import json_download, rows_download
 
 router = page_router()

@@ -8,9 +8,10 @@ from fastapi import Query, Response
 from weirkeep.app.knowledge import algorithms, exploring, questions
 from weirkeep.app.knowledge.insights import View
 from weirkeep.core.errors import InvalidInputError, NotFoundError
+from weirkeep.web.console.admission import Viewer
 from weirkeep.web.console.entities import Space
 from weirkeep.web.console.entity_graph import draw_view
-from weirkeep.web.console.visit import Viewer, page_router
+from weirkeep.web.console.visit import page_router
 from weirkeep.web.errors import Refusal
 
 router = page_router()

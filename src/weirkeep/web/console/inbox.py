@@ -11,8 +11,9 @@ from weirkeep.core.numbering import number_in
 from weirkeep.knowledge.graph.doubts import MERGE_ENTITIES
 from weirkeep.runtime.findings import StoredFinding
 from weirkeep.runtime.proposals import Proposal, Stage
+from weirkeep.web.console.admission import Editor, Viewer
 from weirkeep.web.console.differences import lines_of_proposal
-from weirkeep.web.console.visit import Editor, PageNumber, Viewer, Visit, page_router, window
+from weirkeep.web.console.visit import PageNumber, Visit, page_router, window
 
 router = page_router()
 _PER_PAGE = 20

@@ -8,9 +8,10 @@ from weirkeep.app.response.announcing import muted_by
 from weirkeep.app.standing import table_standings
 from weirkeep.core.refs import RefKind
 from weirkeep.runtime.incidents.incident import Incident
+from weirkeep.web.console.admission import Editor, Viewer
 from weirkeep.web.console.graph import Drawing, draw
 from weirkeep.web.console.overview import then_refresh_incidents
-from weirkeep.web.console.visit import Editor, PageNumber, Viewer, Visit, page_router, window
+from weirkeep.web.console.visit import PageNumber, Visit, page_router, window
 
 router = page_router()
 

@@ -9,8 +9,9 @@ from weirkeep.app.agents.directory import visible_agents
 from weirkeep.app.chat.people import preferences_of, zone_of
 from weirkeep.app.journal.reading import Search, open_journal
 from weirkeep.app.journal.spans import span_named
+from weirkeep.web.console.admission import Viewer
 from weirkeep.web.console.chat import browser_zone
-from weirkeep.web.console.visit import PageNumber, Viewer, page_router, window
+from weirkeep.web.console.visit import PageNumber, page_router, window
 
 router = page_router()
 _PER_PAGE = 25

@@ -12,9 +12,10 @@ from weirkeep.app.standing import table_standings
 from weirkeep.core.errors import InvalidInputError, NotFoundError
 from weirkeep.core.refs import RefKind
 from weirkeep.core.wording import counted
+from weirkeep.web.console.admission import Editor, Viewer
 from weirkeep.web.console.graph import draw
 from weirkeep.web.console.rendering import url
-from weirkeep.web.console.visit import Editor, Viewer, page_router
+from weirkeep.web.console.visit import page_router
 from weirkeep.web.errors import Refusal
 
 router = page_router()

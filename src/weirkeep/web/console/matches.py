@@ -10,9 +10,10 @@ from weirkeep.app.knowledge.studies import find_entity
 from weirkeep.core.errors import InvalidInputError
 from weirkeep.core.paging import Window
 from weirkeep.knowledge.graph.records import Decision
+from weirkeep.web.console.admission import Editor, Viewer
 from weirkeep.web.console.entities import Space, entity_page
 from weirkeep.web.console.rendering import url
-from weirkeep.web.console.visit import Editor, PageNumber, Viewer, page_router, window
+from weirkeep.web.console.visit import PageNumber, page_router, window
 
 router = page_router()
 # One key undoes a decision for this long. Older ones are undone from the list.

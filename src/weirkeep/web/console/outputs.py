@@ -12,18 +12,9 @@ from weirkeep.core.actors import Access
 from weirkeep.core.errors import WeirkeepError
 from weirkeep.core.numbering import number_in
 from weirkeep.core.wording import counted
+from weirkeep.web.console.admission import Administrator, Admits, Editor, Viewer
 from weirkeep.web.console.rendering import url
-from weirkeep.web.console.visit import (
-    Administrator,
-    Admits,
-    Editor,
-    PageNumber,
-    Typed,
-    Viewer,
-    Visit,
-    page_router,
-    window,
-)
+from weirkeep.web.console.visit import PageNumber, Typed, Visit, page_router, window
 from weirkeep.web.downloads import file_download, rows_download
 from weirkeep.web.errors import Refusal
 

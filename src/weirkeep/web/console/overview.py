@@ -12,7 +12,8 @@ from weirkeep.app.apart import apart
 from weirkeep.core.errors import WeirkeepError
 from weirkeep.core.records import Status
 from weirkeep.knowledge.graph.doubts import MERGE_ENTITIES
-from weirkeep.web.console.visit import Viewer, Visit, page_router
+from weirkeep.web.console.admission import Viewer
+from weirkeep.web.console.visit import Visit, page_router
 
 router = page_router()
 _SECONDS_BETWEEN_REFRESHES = 60

@@ -14,7 +14,8 @@ from weirkeep.core.errors import about_field
 from weirkeep.core.owners import owner_of
 from weirkeep.core.paging import Window
 from weirkeep.core.wording import clipped
-from weirkeep.web.console.visit import Administrator, Editor, Viewer, Visit, page_router
+from weirkeep.web.console.admission import Administrator, Editor, Viewer
+from weirkeep.web.console.visit import Visit, page_router
 from weirkeep.web.downloads import json_download
 
 router = page_router()

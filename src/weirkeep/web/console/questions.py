@@ -9,10 +9,11 @@ from weirkeep.app.semantic import asking, browsing, querying, validating
 from weirkeep.app.semantic.querying import QueryAnswer, QueryRequest
 from weirkeep.core.errors import WeirkeepError, about_field
 from weirkeep.core.typed import split_at_commas
+from weirkeep.web.console.admission import Viewer
 from weirkeep.web.console.answer_charts import answer_charts
 from weirkeep.web.console.rendering import url
 from weirkeep.web.console.semantic import render
-from weirkeep.web.console.visit import Typed, Viewer, Visit, page_router
+from weirkeep.web.console.visit import Typed, Visit, page_router
 from weirkeep.web.downloads import csv_download
 from weirkeep.web.errors import Refusal
 

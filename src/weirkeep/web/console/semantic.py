@@ -7,7 +7,8 @@ from fastapi import Query, Response
 from weirkeep.app.semantic import browsing, checking, describing, drafting, searching
 from weirkeep.core.errors import InvalidInputError, NotFoundError
 from weirkeep.core.wording import counted, listed
-from weirkeep.web.console.visit import Editor, PageNumber, Viewer, Visit, page_router, window
+from weirkeep.web.console.admission import Editor, Viewer
+from weirkeep.web.console.visit import PageNumber, Visit, page_router, window
 from weirkeep.web.errors import Refusal
 
 router = page_router()

@@ -9,8 +9,9 @@ from weirkeep.core.actors import ROLES, Access
 from weirkeep.core.errors import UnavailableError
 from weirkeep.core.wording import counted
 from weirkeep.runtime import roles
+from weirkeep.web.console.admission import Administrator, Viewer
 from weirkeep.web.console.reference import operations_by_tag
-from weirkeep.web.console.visit import Administrator, Viewer, Visit, page_router
+from weirkeep.web.console.visit import Visit, page_router
 
 router = page_router()
 

@@ -7,7 +7,8 @@ from fastapi import Query, Response
 
 from weirkeep.app import sessions
 from weirkeep.app.sessions import Session
-from weirkeep.web.console.visit import Anyone, Viewer, Visit, page_router
+from weirkeep.web.console.admission import Anyone, Viewer
+from weirkeep.web.console.visit import Visit, page_router
 
 router = page_router()
 Next = Annotated[str, Query(alias="next")]

@@ -18,10 +18,11 @@ from weirkeep.core.records import Status
 from weirkeep.core.wording import counted
 from weirkeep.monitoring.detector import Mark
 from weirkeep.monitoring.monitor import CHECKS, SCHEMA, Monitor
+from weirkeep.web.console.admission import Editor, Viewer
 from weirkeep.web.console.chart import history_chart
 from weirkeep.web.console.differences import lines_of_changes
 from weirkeep.web.console.rendering import url
-from weirkeep.web.console.visit import Editor, Viewer, Visit, page_router
+from weirkeep.web.console.visit import Visit, page_router
 
 router = page_router()
 TableInQuery = Annotated[str, Query(alias="name")]

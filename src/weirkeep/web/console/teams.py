@@ -10,8 +10,9 @@ from weirkeep.app.teams import activity, folders, members, sharing, threads
 from weirkeep.app.teams.levels import LABELS, Level
 from weirkeep.core.actors import Access
 from weirkeep.core.paging import Window
+from weirkeep.web.console.admission import Admits, Editor, Viewer
 from weirkeep.web.console.rendering import templates, url
-from weirkeep.web.console.visit import PER_PAGE, Admits, Editor, PageNumber, Viewer, Visit, page_router, window
+from weirkeep.web.console.visit import PER_PAGE, PageNumber, Visit, page_router, window
 
 router = page_router()
 Uploader = Annotated[Visit, Depends(Admits(Access.VIEWER, files=1))]

@@ -12,7 +12,7 @@ from functools import cached_property, partial
 from typing import Annotated, Any, ParamSpec, TypeVar
 from urllib.parse import quote, unquote
 
-from fastapi import APIRouter, Depends, Query, Request
+from fastapi import APIRouter, Query
 from starlette.datastructures import FormData, UploadFile
 from starlette.requests import HTTPConnection
 from starlette.responses import HTMLResponse, RedirectResponse, Response
@@ -23,9 +23,8 @@ from weirkeep.app.owners import may_read
 from weirkeep.app.playbooks.runner import Runner
 from weirkeep.app.project import Project
 from weirkeep.app.sessions import Session
-from weirkeep.core import limits
-from weirkeep.core.actors import Access, Actor, require
-from weirkeep.core.errors import ForbiddenError, InvalidInputError, WeirkeepError, about_field
+from weirkeep.core.actors import Access, Actor
+from weirkeep.core.errors import InvalidInputError, WeirkeepError, about_field
 from weirkeep.core.paging import Window
 from weirkeep.core.typed import parse_minutes
 from weirkeep.core.wording import clipped
@@ -33,7 +32,6 @@ from weirkeep.web.api.callers import Caller
 from weirkeep.web.console.rendering import templates, url
 from weirkeep.web.errors import Refusal
 from weirkeep.web.gate import cookie_name
-from weirkeep.web.texts import check_address, check_texts
 
 Arguments = ParamSpec("Arguments")
 Item = TypeVar("Item")
@@ -225,30 +223,3 @@ def error_page(request: HTTPConnection, refusal: Refusal) -> Response:
         return RedirectResponse(Visit(request).here(quote(request.scope["path"].rpartition("/")[0]) or "/"), 303)
     visit: Visit = getattr(request.state, "visit", None) or Visit(request)
     return visit.refuse(refusal)
-
-
-@dataclass(frozen=True)
-class Admits:
-    """The least role that a page takes, or None for the pages that sign in."""
-
-    access: Access | None
-    # How many files its form may have.
-    files: int = 0
-
-    async def __call__(self, request: Request) -> Visit:
-        request.state.visit = visit = Visit(request)
-        if self.access:
-            require(visit.actor, self.access, "do this")
-        check_address(request)
-        if request.method == "POST":
-            visit.form = await request.form(max_files=self.files, max_fields=limits.FORM_FIELDS, max_part_size=2**30)
-            if not hmac.compare_digest(visit.text("_csrf").encode(errors="replace"), visit.csrf.encode()):
-                raise ForbiddenError("The form has expired, or comes from another site.", "Reload its page.")
-            check_texts(visit.form.multi_items())
-        return visit
-
-
-Anyone = Annotated[Visit, Depends(Admits(None))]
-Viewer = Annotated[Visit, Depends(Admits(Access.VIEWER))]
-Editor = Annotated[Visit, Depends(Admits(Access.EDITOR))]
-Administrator = Annotated[Visit, Depends(Admits(Access.ADMINISTRATOR))]
