@@ -5,6 +5,7 @@ import pytest
 
 from weirkeep.agents.executions import encoding
 from weirkeep.agents.executions.encoding import encode_output
+from weirkeep.agents.executions.steps import _storable
 from weirkeep.core import limits
 from weirkeep.core.errors import InvalidInputError
 
@@ -42,3 +43,11 @@ def test_what_is_shared_is_not_written_out_past_the_limit(monkeypatch, make):
     with pytest.raises(InvalidInputError, match="larger than the 100 kB"):
         encode_output(make("x" * 30_000))
     assert 90_000 < sum(lengths) < 150_000
+
+
+def test_what_json_lacks_becomes_null_or_is_refused():
+    output, encoded = _storable({"a": [float("nan"), float("inf"), 1.5]})
+    assert (output, encoded.text) == ({"a": [None, None, 1.5]}, '{"a":[null,null,1.5]}')
+    output["a"].append(output)
+    with pytest.raises(InvalidInputError, match="nested too deeply"):
+        _storable(output)
