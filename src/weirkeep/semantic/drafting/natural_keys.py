@@ -58,7 +58,9 @@ def suggestions(tables: Mapping[TableName, KeyedTable], joins: Mapping[TableName
         taken = {column for join in joins[name] for column in join.columns}
         for column, words in _codes(tables[name]):
             endings = ((namespace_of(name), "".join(words[start:])) for start in range(len(words)))
-            parents = [place for ending in endings for place in named.get(ending, ()) if place[0] != name]
+            # Any more are past the budget anyway, and thousands of tables may share a column.
+            alike = (place for ending in endings for place in named.get(ending, ())[: MOST_COLUMNS + 1])
+            parents = [place for place in alike if place[0] != name]
             if parents and column not in taken and not tables[name].is_declared_unique((column,)):
                 found.append(Suggestion((name, column), list(dict.fromkeys(parents))))
     return found
