@@ -16,7 +16,7 @@ YAML_ALIASED_CHARACTERS = 10_000_000
 JSON_DEPTH = 200
 BATCH_BYTES = 100 * _MB
 MANIFEST_BYTES = 500 * _MB
-# A backup's list of its files, at some 250 bytes for each.
+# A backup's list of its files, at some 250 bytes for each, and any one record of Dagster's in it.
 BACKUP_MANIFEST_BYTES = 100 * _MB
 OSSIE_JSON_BYTES = 10 * _MB
 OPENAPI_BYTES = 100 * _MB
