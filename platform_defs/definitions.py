@@ -14,6 +14,7 @@ from platform_defs import jobs
 from platform_defs.agents import apply_approved, assess_estate
 from platform_defs.alerts import deliver_alerts
 from platform_defs.neo4j import sync_neo4j
+from platform_defs.pipeline_keys import prefixed
 from platform_defs.retention import apply_retention
 from platform_defs.schedules import daily_assessment, daily_rediscovery
 from platform_defs.shortcuts import spare_repeated_work
@@ -21,6 +22,7 @@ from resources.model import ModelResource
 from resources.project import ProjectResource
 from resources.webserver import WebserverResource
 from sensors.asked import requested_runs
+from sensors.backfills import changed_backfills
 from sensors.connections import new_connections
 from sensors.connectors import due_probes
 from sensors.display import changed_enrolment, changed_findings, materialized_tables
@@ -37,22 +39,14 @@ from weirkeep.core.settings import Settings
 def build_definitions(project: ProjectResource, overrides: Mapping[str, object] | None = None) -> dg.Definitions:
     # Stages hand their results on through Weirkeep's store, so Dagster need not write any to disk.
     resources = {"model": ModelResource(), "webserver": WebserverResource(), "io_manager": dg.mem_io_manager}
-    discovery = [warehouse_schemas, lineage, classifications, monitored_tables]
+    assets = [warehouse_schemas, lineage, classifications, monitored_tables, metric_history, signals, findings]
+    assets += [*jobs.RESPONSE, *jobs.CONNECTOR_HEALTH, semantic_layer_entries, knowledge_graph]
     asset_jobs = [jobs.discover, jobs.scan, jobs.publish, jobs.respond, jobs.learn_history, jobs.load_entries]
     asset_jobs += [jobs.probe_connectors, jobs.judge_connectors, jobs.analyze_graph]
     response_sensors = [requested_runs, approvals, overdue_responses, waiting_alerts]
     settings = _settings(project)
     return dg.Definitions(
-        assets=[
-            *discovery,
-            metric_history,
-            signals,
-            findings,
-            *jobs.RESPONSE,
-            *jobs.CONNECTOR_HEALTH,
-            semantic_layer_entries,
-            knowledge_graph,
-        ],
+        assets=prefixed(assets) if settings.dagster.url else assets,
         jobs=[
             *asset_jobs,
             jobs.reload_table_catalog,
@@ -69,6 +63,7 @@ def build_definitions(project: ProjectResource, overrides: Mapping[str, object] 
             due_probes,
             changed_findings,
             materialized_tables,
+            changed_backfills,
             changed_enrolment,
             changed_entries,
             changed_graph,

@@ -18,6 +18,7 @@ from assets.response import assessments, incidents, proposals
 from assets.semantic import semantic_layer_entries
 from assets.table_groups import groups_digest
 from assets.tables import fingerprint
+from platform_defs.pipeline_keys import selected
 from resources.project import ProjectResource
 from resources.webserver import WebserverResource
 from weirkeep.app.inventory import table_groups, watched_tables
@@ -31,32 +32,42 @@ DAYS_AT_ENROLMENT = 90
 
 discover = dg.define_asset_job(
     "discover",
-    [warehouse_schemas, lineage, classifications, monitored_tables],
+    selected(warehouse_schemas, lineage, classifications, monitored_tables),
     description="Read a warehouse's catalog and lineage, classify its tables, and note which are new or dropped.",
 )
 RESPONSE = [incidents, assessments, proposals]
 scan = dg.define_asset_job(
-    "scan", [signals, findings, *RESPONSE], description="Probe the watched tables, judge them, and update incidents."
+    "scan",
+    selected(signals, findings, *RESPONSE),
+    description="Probe the watched tables, judge them, and update incidents.",
 )
-respond = dg.define_asset_job("respond", RESPONSE, description="Update incidents and proposals from stored findings.")
+respond = dg.define_asset_job(
+    "respond", selected(*RESPONSE), description="Update incidents and proposals from stored findings."
+)
 publish = dg.define_asset_job(
-    "publish", [findings, *RESPONSE], description="Show what a command changed, without asking the warehouse."
+    "publish", selected(findings, *RESPONSE), description="Show what a command changed, without asking the warehouse."
 )
 load_entries = dg.define_asset_job(
-    "load_entries", [semantic_layer_entries], description="Check and index the semantic layer's entries."
+    "load_entries", selected(semantic_layer_entries), description="Check and index the semantic layer's entries."
 )
 learn_history = dg.define_asset_job(
-    "learn_history", [metric_history], description="Rebuild load history from the tables' own timestamps."
+    "learn_history", selected(metric_history), description="Rebuild load history from the tables' own timestamps."
 )
 CONNECTOR_HEALTH = [connector_signals, connector_findings, connector_incidents]
 probe_connectors = dg.define_asset_job(
-    "probe_connectors", CONNECTOR_HEALTH, description="Probe the connectors, judge them, and update incidents."
+    "probe_connectors",
+    selected(*CONNECTOR_HEALTH),
+    description="Probe the connectors, judge them, and update incidents.",
 )
 judge_connectors = dg.define_asset_job(
-    "judge_connectors", CONNECTOR_HEALTH[1:], description="Act on what calls have shown, without asking any source."
+    "judge_connectors",
+    selected(*CONNECTOR_HEALTH[1:]),
+    description="Act on what calls have shown, without asking any source.",
 )
 analyze_graph = dg.define_asset_job(
-    "analyze_graph", [knowledge_graph], description="Look for pass-throughs and clusters, and bring Neo4j up to date."
+    "analyze_graph",
+    selected(knowledge_graph),
+    description="Look for pass-throughs and clusters, and bring Neo4j up to date.",
 )
 
 

@@ -10,6 +10,7 @@ from assets.table_groups import group_checks, group_spec
 from assets.tables import table_checks, table_specs
 from platform_defs.mapped_checks import with_mapped_checks
 from resources.project import ProjectResource
+from resources.webserver import serves_only_the_daemon
 from weirkeep.app.inventory import table_groups, watched_tables
 from weirkeep.core.actors import DAGSTER
 
@@ -20,7 +21,9 @@ def build_definitions(project: ProjectResource) -> dg.Definitions:
 
 
 def build_repository(project: ProjectResource) -> dg.RepositoryDefinition:
-    return with_mapped_checks(*_read(project))
+    own, mapped = _read(project)
+    # Only the UI needs these, and a daemon that knew of them would fail the team's backfills.
+    return with_mapped_checks(own, [] if serves_only_the_daemon() else mapped)
 
 
 def _read(project: ProjectResource) -> tuple[dg.Definitions, list[dg.AssetChecksDefinition]]:

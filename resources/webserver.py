@@ -1,9 +1,12 @@
-"""The Dagster webserver that this code runs under."""
+"""The Dagster webserver and daemon that this code runs under."""
 
-from urllib.parse import urlsplit
+from pathlib import Path
 
 import dagster as dg
 import psutil
+
+from weirkeep.app.webserver import LOAD_SECONDS, THEIRS_FIX, Webserver
+from weirkeep.core.errors import WeirkeepError
 
 
 class WebserverResource(dg.ConfigurableResource[None]):
@@ -11,18 +14,12 @@ class WebserverResource(dg.ConfigurableResource[None]):
 
     def reload(self, location: str, url: str | None) -> None:
         """Without a `url`, through the webserver of the `weirkeep up` or `dagster dev` that started this run."""
-        from dagster_graphql import DagsterGraphQLClient, DagsterGraphQLClientError, ReloadRepositoryLocationStatus
-
         if not (url := url or listening_url()):
             raise dg.Failure("No webserver was found beside the daemon. Set dagster.url in weirkeep.yaml.")
-        parts = urlsplit(url)
-        client = DagsterGraphQLClient(parts.netloc, use_https=parts.scheme == "https", path_prefix=parts.path)
         try:
-            answer = client.reload_repository_location(location)
-        except DagsterGraphQLClientError as error:
-            raise dg.Failure(f"Dagster's webserver at {url} did not reload {location}. Check dagster.url.") from error
-        if answer.status is not ReloadRepositoryLocationStatus.SUCCESS:
-            raise dg.Failure(f"{location} did not load: {answer.message}")
+            Webserver(url, LOAD_SECONDS, THEIRS_FIX).reload(location)
+        except WeirkeepError as error:
+            raise dg.Failure(str(error)) from None
 
 
 def listening_url() -> str | None:
@@ -38,3 +35,13 @@ def listening_url() -> str | None:
         except psutil.Error:
             continue
     return None
+
+
+def serves_only_the_daemon() -> bool:
+    """Whether this is a code server that the daemon started for itself. Dagster has no way to ask."""
+    try:
+        parent = psutil.Process().parent()
+        command = parent.cmdline()[:3] if parent else []
+    except psutil.Error:
+        return False
+    return any(Path(word).stem == "dagster-daemon" or word == "dagster._daemon" for word in command)

@@ -69,7 +69,7 @@ def test_history_is_one_run_over_days_and_connections(shop, deployment, cli):
     cli("connect", "wh2", shop.url)
     cli("enroll", "wh2", "fct_sales")
     cli("connect", "wh3", shop.url)
-    deployment.instance.add_dynamic_partitions("connections", ["wh", "wh2", "wh3"])
+    deployment.instance.add_dynamic_partitions("weirkeep_connections", ["wh", "wh2", "wh3"])
     today = datetime.now(UTC).date()
     tags = {
         "dagster/asset_partition_range_start": f"wh|{today - timedelta(days=4)}",

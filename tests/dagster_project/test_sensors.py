@@ -22,7 +22,7 @@ def test_everything_runs_by_default(deployment):
 
 
 def test_partitions_follow_the_connections(connected, deployment):
-    deployment.instance.add_dynamic_partitions("connections", ["removed"])
+    deployment.instance.add_dynamic_partitions("weirkeep_connections", ["removed"])
     tick = deployment.tick("new_connections")
     assert [request.partition_key for request in tick.run_requests] == ["wh"]
     changes = [(type(change), change.partition_keys) for change in tick.dynamic_partitions_requests]
@@ -52,7 +52,7 @@ def test_enrolment_brings_history_then_a_scan_and_the_watermark_ends_the_asking(
 
 
 def test_the_daily_rediscovery_asks_no_model(connected, deployment):
-    deployment.instance.add_dynamic_partitions("connections", ["wh"])
+    deployment.instance.add_dynamic_partitions("weirkeep_connections", ["wh"])
     repository = deployment.definitions.get_repository_def()
     context = dg.build_schedule_context(deployment.instance, datetime.now(UTC), repository_def=repository)
     [request] = repository.get_schedule_def("daily_rediscovery").evaluate_tick(context).run_requests

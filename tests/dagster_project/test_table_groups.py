@@ -59,7 +59,7 @@ def test_a_schemas_check_names_the_tables_that_fail_it(limit, deployment, duck, 
         return deployment.metadata("findings")["checks_changed"]
 
     limit(3)
-    deployment.instance.add_dynamic_partitions("connections", ["wh"])
+    deployment.instance.add_dynamic_partitions("weirkeep_connections", ["wh"])
     cli("scan", "--table", "fct_a", "--table", "fct_late", "--table", "fct_c")
     publish()
     assert shown().description == "Failed: sales.fct_late. Could not check: sales.fct_b. 1 of 3 tables passed."

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from weirkeep.app.backfilled_assets import spared_keys
 from weirkeep.app.grain import Grain, coarse_grains
 from weirkeep.app.project import Project
 from weirkeep.catalog.connections import Connection
@@ -13,9 +14,14 @@ from weirkeep.catalog.patterns import named_by
 from weirkeep.core.dagster_keys import can_hold_checks, key_path, slug
 from weirkeep.core.dagster_settings import PLACEHOLDER, AssetKeyRule, DagsterSettings
 from weirkeep.core.refs import Ref, RefKind, TableName
+from weirkeep.core.wording import listed
 from weirkeep.monitoring.monitor import change_monitors, monitored_names
 
 Source = Literal["asset_keys", "dbt"]
+SPARED_FIX = (
+    "To see them there, let the webserver and the daemon each start Weirkeep's code locations, "
+    "as `dagster dev --use-legacy-code-server-behavior` does. Or set dagster.spare_backfills to false."
+)
 
 
 @dataclass(frozen=True)
@@ -35,6 +41,14 @@ class KeyMapping:
     problems: Sequence[str] = ()
     # By connection, where Weirkeep's own assets each stand for many tables.
     grains: Mapping[str, Grain] = field(default_factory=dict)
+    # The keys that are not used, since checks on them would make the team's backfills fail.
+    spared: Sequence[str] = ()
+
+    def why_spared(self) -> str:
+        return (
+            f"Checks are kept off {listed([*self.spared])}, since they would make Dagster fail a backfill. "
+            "They are on assets of Weirkeep's instead."
+        )
 
     def asset_of(self, ref: Ref) -> MappedAsset | None:
         return self.mapped.get(Ref(RefKind.TABLE, ref.path[:3])) if self.mapped else None
@@ -57,19 +71,22 @@ def key_mapping(project: Project) -> KeyMapping:
         return KeyMapping(grains=coarse_grains(project))
     keys: dict[Ref, tuple[tuple[str, ...], Source]] = {}
     unused, problems = dict(enumerate(settings.asset_keys)), []
+    to_spare, spared = spared_keys(project) if settings.spare_backfills else set(), set[str]()
     for connection in project.connections():
         with project.store.read() as transaction:
             watched, from_dbt = monitored_names(transaction, connection), declared_asset_keys(transaction, connection)
         for name, key, rule in _wanted(settings, connection, watched, from_dbt):
             unused.pop(rule, None)
-            if key and can_hold_checks(key):
+            if "/".join(key) in to_spare:
+                spared.add("/".join(key))
+            elif key and can_hold_checks(key):
                 keys[Ref.table(connection.name, name)] = tuple(key), "dbt" if rule < 0 else "asset_keys"
             elif key:
                 problems.append(f"Dagster can hold no check on the key '{'/'.join(key)}', which is that of {name}.")
     problems += [f"dagster.asset_keys[{number}] applies to no watched table." for number in unused]
     sharing = Counter(key for key, _ in keys.values())
     mapped = {ref: MappedAsset(key, source, _prefix(ref, sharing[key])) for ref, (key, source) in sorted(keys.items())}
-    return KeyMapping(mapped, problems, coarse_grains(project))
+    return KeyMapping(mapped, problems, coarse_grains(project), sorted(spared))
 
 
 def make_due(project: Project, monitor_ids: Iterable[int]) -> None:

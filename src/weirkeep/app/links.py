@@ -7,7 +7,7 @@ from urllib.parse import quote, urlencode
 
 from weirkeep.app.asset_keys import key_mapping
 from weirkeep.app.project import Project
-from weirkeep.core.dagster_keys import job_names, key_path
+from weirkeep.core.dagster_keys import PIPELINE_PREFIX, job_names, key_path
 from weirkeep.core.refs import Ref, RefKind
 from weirkeep.store.database import Transaction, upsert
 from weirkeep.store.tables import addresses
@@ -52,6 +52,7 @@ class Links:
     console: str | None
     dagster: str | None
     asset_key: Callable[[Ref], list[str]] = field(default=key_path, compare=False)
+    pipeline_prefix: str = ""
 
     @classmethod
     def read(cls, project: Project, transaction: Transaction) -> Self:
@@ -60,7 +61,8 @@ class Links:
             project.settings.console,
         )
         dagster = settings.dagster_url or project.settings.dagster.url or started.get("dagster")
-        return cls(settings.url or started.get("console"), dagster, lambda ref: key_mapping(project).key(ref))
+        prefix = f"{PIPELINE_PREFIX}/" if project.settings.dagster.url else ""
+        return cls(settings.url or started.get("console"), dagster, lambda ref: key_mapping(project).key(ref), prefix)
 
     @classmethod
     def of(cls, project: Project) -> Self:
@@ -75,11 +77,12 @@ class Links:
         return f"{self.console or 'http://127.0.0.1:8000'}/sign-in/link#{secret}"
 
     def asset(self, name: str, partition: str | None = None) -> str | None:
+        """One of the pipeline's."""
         query = f"?{urlencode({'view': 'partitions', 'partition': partition})}" if partition else ""
-        return self.dagster and f"{self.dagster}/assets/{name}{query}"
+        return self.dagster and f"{self.dagster}/assets/{self.pipeline_prefix}{name}{query}"
 
     def table_asset(self, ref: Ref) -> str | None:
-        return self.asset("/".join(self.asset_key(ref)))
+        return self.dagster and f"{self.dagster}/assets/{'/'.join(self.asset_key(ref))}"
 
     def job(self, playbook: str, among: Iterable[str] = ()) -> str | None:
         """`among` are the other playbooks that have a job, since two may want one name."""

@@ -32,7 +32,7 @@ def workspace(as_json: AsJson = False) -> None:
 @app.command()
 def keys(as_json: AsJson = False) -> None:
     """Show the asset that each watched table's checks appear on."""
-    from weirkeep.app.asset_keys import key_mapping
+    from weirkeep.app.asset_keys import SPARED_FIX, key_mapping
     from weirkeep.app.status import list_monitors
 
     with open_project() as project:
@@ -49,3 +49,5 @@ def keys(as_json: AsJson = False) -> None:
         say("No table is enrolled yet.")
     for problem in mapping.problems:
         warn(problem)
+    if mapping.spared:
+        warn(f"{mapping.why_spared()} {SPARED_FIX}")

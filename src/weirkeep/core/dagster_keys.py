@@ -9,6 +9,8 @@ from collections.abc import Collection, Iterable, Sequence
 from weirkeep.core.refs import Ref, RefKind
 
 PIPELINE_LOCATION, TABLE_LOCATION = "weirkeep", "warehouse_tables"
+# In a team's own Dagster the pipeline's assets go under this, since it may have an `incidents` of its own.
+PIPELINE_PREFIX = "weirkeep"
 # Dagster's own list, which the console should not have to load Dagster for.
 RESERVED_NAMES = {*keyword.kwlist, "bool", "dict", "float", "int", "str", "type", "conf", "config", "context", "meta"}
 RESERVED_NAMES |= {"input", "output", "arg_dict", "input_arg_dict", "output_arg_dict"}

@@ -39,6 +39,7 @@ class DagsterSettings(Section):
     dbt_keys: bool = True
     asset_keys: tuple[AssetKeyRule, ...] = ()
     rescan_minutes: int = Field(5, ge=0, le=MOST_MINUTES)
+    spare_backfills: bool = True
     most_table_assets: int = Field(1000, ge=1)
 
     @model_validator(mode="after")

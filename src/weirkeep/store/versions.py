@@ -8,7 +8,7 @@ from weirkeep.core.errors import ConflictError
 
 # Not Alembic's default name, which Dagster's storage takes when it shares the database.
 VERSION_TABLE = "weirkeep_version"
-REVISIONS = tuple(f"{number:04}" for number in range(1, 15 + 1))
+REVISIONS = tuple(f"{number:04}" for number in range(1, 16 + 1))
 MIGRATIONS = Path(__file__).with_name("migrations")
 
 

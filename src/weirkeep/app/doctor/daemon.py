@@ -5,8 +5,9 @@ from datetime import timedelta
 
 from weirkeep.app.asset_keys import key_mapping
 from weirkeep.app.doctor.results import Note
-from weirkeep.app.doctor.webserver import Webserver
+from weirkeep.app.doctor.webserver import health, mapped_assets
 from weirkeep.app.project import Project
+from weirkeep.app.webserver import THEIRS_FIX, Webserver
 from weirkeep.core.wording import counted, listed
 from weirkeep.monitoring.monitor import has_stopped, watermarks
 from weirkeep.store.leases import is_held, is_held_here
@@ -16,9 +17,9 @@ from weirkeep.store.tables.runs import DAEMON_LEASE
 
 def daemon(project: Project, seconds: float) -> Iterator[Note]:
     if url := project.settings.dagster.url:
-        theirs = Webserver(url, seconds, "Check dagster.url in weirkeep.yaml, and that the webserver is running.")
-        yield from theirs.health("Start `dagster-daemon`, or see its log.")
-        yield from theirs.mapped_assets(key_mapping(project))
+        theirs = Webserver(url, seconds, THEIRS_FIX)
+        yield from health(theirs, "Start `dagster-daemon`, or see its log.")
+        yield from mapped_assets(theirs, key_mapping(project))
         return
     with project.store.read() as transaction:
         is_up, is_here = is_held(transaction, DAEMON_LEASE, project.clock()), is_held_here(transaction, DAEMON_LEASE)
@@ -35,7 +36,7 @@ def daemon(project: Project, seconds: float) -> Iterator[Note]:
         yield Note("ok", "`weirkeep up` is running on another machine. Run the doctor there to ask Dagster itself.")
     else:
         fix = f"See {project.state_folder / 'dagster' / 'dagster.log'}, and restart `weirkeep up`."
-        yield from Webserver(url, seconds, fix).health(fix)
+        yield from health(Webserver(url, seconds, fix), fix)
 
 
 def scans(project: Project) -> Iterator[Note]:

@@ -41,6 +41,7 @@ KEPT: dict[str, tuple[str, ...]] = {
     "There is one row for each thing, which is replaced.": (
         *("catalog_tables", "discovery_reports", "table_proposals", "lineage_scripts", "embedded_texts"),
         *("watermarks", "polls", "connector_usage", "chatters", "notification_readers", "addresses", "chores"),
+        "spared_assets",
     ),
     "Whatever adds a row removes those that have ended.": (
         *("credentials", "sign_in_attempts", "recent_starts", "alert_audiences"),

@@ -5,6 +5,8 @@ import sqlalchemy as sa
 from weirkeep.store.tables.columns import Id, Json, UtcTime, metadata, required
 
 addresses = sa.Table("addresses", metadata, sa.Column("service", sa.Text, primary_key=True), sa.Column("url", sa.Text))
+# The keys of a team's own assets that checks are kept off, with their parts joined by "/".
+spared_assets = sa.Table("spared_assets", metadata, sa.Column("key", sa.Text, primary_key=True))
 
 DAEMON_LEASE = "Dagster's daemon"
 RESTORE, RETENTION = "restore", "retention"
