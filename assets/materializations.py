@@ -19,7 +19,8 @@ from weirkeep.app.project import Project
 from weirkeep.catalog.connections import Connection
 from weirkeep.core.batching import batched
 from weirkeep.core.refs import Ref
-from weirkeep.monitoring.monitor import Monitor, load_monitors
+from weirkeep.monitoring.monitor import Monitor
+from weirkeep.monitoring.stored import load_monitors
 
 _KEYS_AT_ONCE = 500
 

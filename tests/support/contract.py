@@ -10,7 +10,7 @@ from weirkeep.app import scanning
 from weirkeep.core.actors import COMMAND_LINE
 from weirkeep.core.settings import ScanSettings
 from weirkeep.monitoring.history import LOADS, load_points
-from weirkeep.monitoring.monitor import load_monitors
+from weirkeep.monitoring.stored import load_monitors
 from weirkeep.warehouse.address import Address
 from weirkeep.warehouse.engines import open_warehouse
 

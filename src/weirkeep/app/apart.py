@@ -15,7 +15,7 @@ from weirkeep.app.links import Links
 from weirkeep.app.project import Project
 from weirkeep.core.errors import UnavailableError, WeirkeepError
 from weirkeep.core.logs import format_logs
-from weirkeep.monitoring.monitor import count_monitors
+from weirkeep.monitoring.stored import count_monitors
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")

@@ -15,7 +15,7 @@ from weirkeep.core.dagster_keys import can_hold_checks, key_path, slug
 from weirkeep.core.dagster_settings import PLACEHOLDER, AssetKeyRule, DagsterSettings
 from weirkeep.core.refs import Ref, RefKind, TableName
 from weirkeep.core.wording import listed
-from weirkeep.monitoring.monitor import change_monitors, monitored_names
+from weirkeep.monitoring.stored import change_monitors, monitored_names
 
 Source = Literal["asset_keys", "dbt"]
 SPARED_FIX = (

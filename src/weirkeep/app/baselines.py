@@ -12,8 +12,9 @@ from weirkeep.core.hashing import hash_of
 from weirkeep.core.refs import Ref, TableName
 from weirkeep.core.wording import listed
 from weirkeep.discovery.proposals import save_report
-from weirkeep.monitoring.monitor import change_monitors, shape_of
+from weirkeep.monitoring.monitor import shape_of
 from weirkeep.monitoring.sentinels.schema import Change, compare_columns
+from weirkeep.monitoring.stored import change_monitors
 
 
 def digest_of(descriptions: Sequence[str]) -> str:

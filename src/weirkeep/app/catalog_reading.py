@@ -6,8 +6,8 @@ from weirkeep.app.project import Project
 from weirkeep.catalog.connections import Connection
 from weirkeep.catalog.patterns import Scope
 from weirkeep.core.refs import TableName
-from weirkeep.monitoring.monitor import monitored_names
 from weirkeep.monitoring.probes.survey import refuse_blank_catalog
+from weirkeep.monitoring.stored import monitored_names
 from weirkeep.warehouse.base import Warehouse
 from weirkeep.warehouse.structure import Catalog
 

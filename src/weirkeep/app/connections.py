@@ -19,7 +19,7 @@ from weirkeep.core.zones import zone_named
 from weirkeep.discovery.proposals import as_report, save_report
 from weirkeep.discovery.report import DiscoveryReport
 from weirkeep.monitoring.enrolment import forget_times
-from weirkeep.monitoring.monitor import load_monitors, monitored_names
+from weirkeep.monitoring.stored import load_monitors, monitored_names
 from weirkeep.runtime.findings import forget_findings
 from weirkeep.runtime.signals import forget_signals
 from weirkeep.warehouse.address import Address

@@ -9,7 +9,8 @@ from weirkeep.catalog.lineage.annotations import declared_slas
 from weirkeep.catalog.patterns import named_by, plain_name
 from weirkeep.core.records import Finding
 from weirkeep.core.refs import TableName
-from weirkeep.monitoring.monitor import Monitor, load_monitors, monitored_names
+from weirkeep.monitoring.monitor import Monitor
+from weirkeep.monitoring.stored import load_monitors, monitored_names
 from weirkeep.store.database import Transaction
 
 

@@ -19,15 +19,8 @@ from weirkeep.core.zones import zone_named
 from weirkeep.discovery import proposals, rules
 from weirkeep.discovery.report import DiscoveryReport, Role, TableProposal, TableSelectionItem
 from weirkeep.monitoring.enrolment import apply_changes
-from weirkeep.monitoring.monitor import (
-    FRESHNESS,
-    Monitor,
-    add_monitors,
-    delete_monitors,
-    load_monitors,
-    shape_of,
-    valid_checks,
-)
+from weirkeep.monitoring.monitor import FRESHNESS, Monitor, shape_of, valid_checks
+from weirkeep.monitoring.stored import add_monitors, delete_monitors, load_monitors
 from weirkeep.runtime.findings import end_findings
 from weirkeep.warehouse.structure import Table
 

@@ -5,7 +5,7 @@ from enum import StrEnum
 
 from weirkeep.app.project import Project
 from weirkeep.core.refs import Ref, TableName
-from weirkeep.monitoring.monitor import count_by_connection
+from weirkeep.monitoring.stored import count_by_connection
 
 _ALL_SCHEMAS, _ALL_TABLES = "all_schemas", "all_tables"
 

@@ -19,10 +19,11 @@ from weirkeep.monitoring.days import day_of, day_start
 from weirkeep.monitoring.detector import Band, Mark, expect, expect_total, least_early_total
 from weirkeep.monitoring.history import DAYS_LEARNED_FROM, LOADS, Point, load_points
 from weirkeep.monitoring.marks import StoredMark, load_marks, marks_on
-from weirkeep.monitoring.monitor import FRESHNESS, VOLUME, Monitor, monitored_names
+from weirkeep.monitoring.monitor import FRESHNESS, VOLUME, Monitor
 from weirkeep.monitoring.sentinels.bands import row_range
 from weirkeep.monitoring.sentinels.volume import TOTAL, marks_on_totals
 from weirkeep.monitoring.silences import daily_silences
+from weirkeep.monitoring.stored import monitored_names
 
 _LONGEST_CADENCE = timedelta(days=40)
 _TITLES = {

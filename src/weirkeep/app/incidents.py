@@ -15,7 +15,7 @@ from weirkeep.core.errors import ConflictError, InvalidInputError
 from weirkeep.core.records import Signal
 from weirkeep.core.refs import Ref
 from weirkeep.core.wording import duration
-from weirkeep.monitoring.monitor import watermarks
+from weirkeep.monitoring.stored import watermarks
 from weirkeep.runtime.assessments import Assessment, latest_assessments
 from weirkeep.runtime.audit import Entry, read_log, record
 from weirkeep.runtime.incidents.incident import Incident

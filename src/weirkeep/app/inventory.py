@@ -21,7 +21,8 @@ from weirkeep.core.actors import Access, Actor, require
 from weirkeep.core.refs import Ref, TableName
 from weirkeep.core.walking import reachable
 from weirkeep.monitoring.columns import check_names
-from weirkeep.monitoring.monitor import Monitor, awaiting_history, one_of_each
+from weirkeep.monitoring.monitor import Monitor
+from weirkeep.monitoring.stored import awaiting_history, one_of_each
 from weirkeep.store.database import Transaction
 from weirkeep.warehouse.structure import Table
 

@@ -18,8 +18,9 @@ from weirkeep.monitoring.days import day_start
 from weirkeep.monitoring.detector import Mark
 from weirkeep.monitoring.history import LOADS, load_points
 from weirkeep.monitoring.marks import StoredMark, forget_marks, save_marks
-from weirkeep.monitoring.monitor import Monitor, change_monitors, load_monitors
+from weirkeep.monitoring.monitor import Monitor
 from weirkeep.monitoring.probes.survey import Survey, refuse_blank_catalog
+from weirkeep.monitoring.stored import change_monitors, load_monitors
 from weirkeep.runtime.findings import current_findings
 from weirkeep.store.database import Transaction
 from weirkeep.store.leases import Lease

@@ -21,7 +21,7 @@ from weirkeep.catalog.lineage.updating import Updater
 from weirkeep.core.errors import WeirkeepError
 from weirkeep.core.refs import TableName
 from weirkeep.core.typed import from_home
-from weirkeep.monitoring.monitor import watermarks
+from weirkeep.monitoring.stored import watermarks
 from weirkeep.store.database import Transaction
 from weirkeep.warehouse.base import Warehouse
 from weirkeep.warehouse.structure import Catalog

@@ -10,10 +10,8 @@ from weirkeep.core.actors import Access, Actor, require
 from weirkeep.discovery import proposals, rules
 from weirkeep.discovery.report import DiscoveryReport
 from weirkeep.monitoring.enrolment import apply_changes
-from weirkeep.monitoring.monitor import (
-    Monitor,
-    load_monitors,
-)
+from weirkeep.monitoring.monitor import Monitor
+from weirkeep.monitoring.stored import load_monitors
 from weirkeep.store.database import Transaction
 from weirkeep.warehouse.structure import Catalog
 

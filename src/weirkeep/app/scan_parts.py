@@ -15,7 +15,8 @@ from weirkeep.core.actors import Access, Actor, require
 from weirkeep.core.records import new_id
 from weirkeep.monitoring.collection import Batch
 from weirkeep.monitoring.evaluation import latest_signals
-from weirkeep.monitoring.monitor import Monitor, load_monitors
+from weirkeep.monitoring.monitor import Monitor
+from weirkeep.monitoring.stored import load_monitors
 from weirkeep.store.database import Transaction
 from weirkeep.store.leases import Lease, LeaseTakenError, hold_lease
 

@@ -14,8 +14,9 @@ from weirkeep.core.records import Finding, Signal
 from weirkeep.core.refs import TableName
 from weirkeep.monitoring.collection import Batch, collect, store_batch
 from weirkeep.monitoring.evaluation import evaluate_and_record, latest_signals
-from weirkeep.monitoring.monitor import Monitor, has_monitors, load_monitors
+from weirkeep.monitoring.monitor import Monitor
 from weirkeep.monitoring.probes.survey import Survey
+from weirkeep.monitoring.stored import has_monitors, load_monitors
 from weirkeep.store.leases import Lease
 
 Filter = Callable[[Monitor], bool]

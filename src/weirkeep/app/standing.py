@@ -14,8 +14,9 @@ from weirkeep.catalog.connections import Connection
 from weirkeep.core.actors import Access, Actor, require
 from weirkeep.core.records import Finding, Severity, Status
 from weirkeep.core.refs import Ref, TableName
-from weirkeep.monitoring.monitor import CHECKS, COLUMNS, has_stopped, watermarks
+from weirkeep.monitoring.monitor import CHECKS, COLUMNS, has_stopped
 from weirkeep.monitoring.response.problems import BROKEN_MEASURE
+from weirkeep.monitoring.stored import watermarks
 from weirkeep.runtime.findings import Verdict, current_findings, current_of_type, current_verdicts
 from weirkeep.store.database import Transaction
 

@@ -15,9 +15,10 @@ from weirkeep.core.wall_time import DAY, HOUR, wall_seconds
 from weirkeep.monitoring.days import HourlyCounts, midnight
 from weirkeep.monitoring.history import LOADS, load_points, save_loads
 from weirkeep.monitoring.memory import APPENDED, MOVED
-from weirkeep.monitoring.monitor import Monitor, change_monitors
+from weirkeep.monitoring.monitor import Monitor
 from weirkeep.monitoring.probes.loads import CLOCK_SLACK, LoadProbe, any_row, any_row_before, counted_rows, row_count
 from weirkeep.monitoring.probes.survey import Progress, Survey
+from weirkeep.monitoring.stored import change_monitors
 from weirkeep.store.leases import Lease
 from weirkeep.warehouse import trees
 from weirkeep.warehouse.base import Row

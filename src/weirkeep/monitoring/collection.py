@@ -9,10 +9,11 @@ from weirkeep.core.errors import WeirkeepError
 from weirkeep.core.records import Json, Signal, new_id
 from weirkeep.monitoring.days import HourlyCounts
 from weirkeep.monitoring.history import Point, save_loads, save_points
-from weirkeep.monitoring.monitor import Monitor, change_monitors, shape_of
+from weirkeep.monitoring.monitor import Monitor, shape_of
 from weirkeep.monitoring.probes.readings import take_readings
 from weirkeep.monitoring.probes.survey import Progress, Survey, refuse_blank_catalog
 from weirkeep.monitoring.reading import READING_SIGNAL, STRUCTURE_SIGNAL, Reading
+from weirkeep.monitoring.stored import change_monitors
 from weirkeep.runtime.signals import store_signals
 from weirkeep.store.database import Transaction
 from weirkeep.store.interruptions import raise_interruption

@@ -5,7 +5,8 @@ from typing import Any
 
 from weirkeep.monitoring.history import forget_history
 from weirkeep.monitoring.memory import Memory
-from weirkeep.monitoring.monitor import Monitor, change_monitors
+from weirkeep.monitoring.monitor import Monitor
+from weirkeep.monitoring.stored import change_monitors
 from weirkeep.store.database import Transaction
 
 

@@ -9,11 +9,12 @@ from weirkeep.core.records import Finding, Signal
 from weirkeep.core.refs import Ref, RefKind
 from weirkeep.monitoring.learning import relearn
 from weirkeep.monitoring.marks import StoredMark, load_marks
-from weirkeep.monitoring.monitor import COLUMNS, FRESHNESS, SCHEMA, VOLUME, Monitor, change_monitors, note_scanned
+from weirkeep.monitoring.monitor import COLUMNS, FRESHNESS, SCHEMA, VOLUME, Monitor
 from weirkeep.monitoring.sentinels.case import Case
 from weirkeep.monitoring.sentinels.freshness import judge_freshness
 from weirkeep.monitoring.sentinels.schema import judge_schema
 from weirkeep.monitoring.sentinels.volume import judge_volume
+from weirkeep.monitoring.stored import change_monitors, note_scanned
 from weirkeep.runtime.findings import record_findings
 from weirkeep.runtime.signals import load_batch
 from weirkeep.store.database import Transaction

@@ -9,7 +9,8 @@ from weirkeep.app.doctor.webserver import health, mapped_assets
 from weirkeep.app.project import Project
 from weirkeep.app.webserver import THEIRS_FIX, Webserver
 from weirkeep.core.wording import counted, listed
-from weirkeep.monitoring.monitor import has_stopped, watermarks
+from weirkeep.monitoring.monitor import has_stopped
+from weirkeep.monitoring.stored import watermarks
 from weirkeep.store.leases import is_held, is_held_here
 from weirkeep.store.tables import addresses
 from weirkeep.store.tables.runs import DAEMON_LEASE

@@ -15,9 +15,10 @@ from weirkeep.catalog.snapshot import load_catalog
 from weirkeep.core.records import Signal
 from weirkeep.core.refs import RefKind, TableName
 from weirkeep.core.wording import counted
-from weirkeep.monitoring.monitor import FRESHNESS, Monitor, Watermark, load_monitors, watermarks
+from weirkeep.monitoring.monitor import FRESHNESS, Monitor, Watermark
 from weirkeep.monitoring.response.dossier import Dossier
 from weirkeep.monitoring.response.world import TableWorld
+from weirkeep.monitoring.stored import load_monitors, watermarks
 from weirkeep.runtime.findings import details_while_well
 from weirkeep.runtime.incidents.incident import Incident
 from weirkeep.store.database import Transaction

@@ -18,13 +18,14 @@ from weirkeep.core.incident_settings import MaintenanceWindow, Ownership
 from weirkeep.core.records import Json, Status
 from weirkeep.core.refs import Ref, RefKind, TableName
 from weirkeep.discovery.proposals import answer_proposals, unanswered
-from weirkeep.monitoring.monitor import SCHEMA, has_monitors, monitor_of, watermarks
+from weirkeep.monitoring.monitor import SCHEMA
 from weirkeep.monitoring.response.assessment import assess_incident
 from weirkeep.monitoring.response.diagnosis import diagnose
 from weirkeep.monitoring.response.dossier import Dossier, trusted
 from weirkeep.monitoring.response.health import FLAPPING_WINDOW, from_failures, from_past_staleness
 from weirkeep.monitoring.response.problems import Situation
 from weirkeep.monitoring.response.world import TableWorld, title_of
+from weirkeep.monitoring.stored import has_monitors, monitor_of, watermarks
 from weirkeep.runtime.assessments import Assessment
 from weirkeep.runtime.findings import StoredFinding, current_problems, ended_findings
 from weirkeep.runtime.incidents.incident import Incident

@@ -13,8 +13,8 @@ from weirkeep.core.actors import Access, Actor, require
 from weirkeep.core.errors import ForbiddenError
 from weirkeep.core.refs import WHOLE_PROJECT
 from weirkeep.discovery.proposals import unanswered
-from weirkeep.monitoring.monitor import watermarks
 from weirkeep.monitoring.response.assessment import Estate, assess_estate
+from weirkeep.monitoring.stored import watermarks
 from weirkeep.runtime.assessments import Assessment, latest_assessments, save_assessment
 from weirkeep.runtime.incidents.stored import load_incidents
 from weirkeep.runtime.proposals import Stage, load_proposals

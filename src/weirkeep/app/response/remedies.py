@@ -12,20 +12,11 @@ from weirkeep.core.refs import Ref
 from weirkeep.core.typed import MOST_MINUTES
 from weirkeep.core.wording import duration, listed
 from weirkeep.discovery.proposals import forget_proposal, unanswered
-from weirkeep.monitoring.monitor import (
-    FRESHNESS,
-    SCHEMA,
-    ColumnShape,
-    Monitor,
-    add_monitors,
-    change_monitors,
-    delete_monitors,
-    is_retired,
-    monitor_of,
-)
+from weirkeep.monitoring.monitor import FRESHNESS, SCHEMA, ColumnShape, Monitor
 from weirkeep.monitoring.reading import STRUCTURE_SIGNAL
 from weirkeep.monitoring.response.problems import UNREACHABLE
 from weirkeep.monitoring.sentinels.schema import compare_columns
+from weirkeep.monitoring.stored import add_monitors, change_monitors, delete_monitors, is_retired, monitor_of
 from weirkeep.runtime.findings import end_findings, findings_on
 from weirkeep.runtime.overrides import Override
 from weirkeep.runtime.proposals import Proposal

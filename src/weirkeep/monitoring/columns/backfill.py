@@ -12,8 +12,9 @@ from weirkeep.monitoring.columns.probes.profiles import Request, read_profiles
 from weirkeep.monitoring.columns.probes.window import Window
 from weirkeep.monitoring.columns.profile import Basis
 from weirkeep.monitoring.history import COLUMN_DAYS_KEPT, forget_days, save_points
-from weirkeep.monitoring.monitor import Monitor, change_monitors
+from weirkeep.monitoring.monitor import Monitor
 from weirkeep.monitoring.probes.survey import Survey
+from weirkeep.monitoring.stored import change_monitors
 from weirkeep.store.database import Transaction
 from weirkeep.store.leases import Lease
 
