@@ -16,7 +16,7 @@ from pathlib import Path
 
 from benchmarks.measuring import WEIRKEEP, report, run
 from weirkeep.app.project import Project
-from weirkeep.store.database import insert
+from weirkeep.store.statements import insert
 from weirkeep.store.tables import graph
 
 GENERIC = "Freedom Liberty Progress Citizens United American Future National Action Alliance Global Reform".split()  # noqa: SIM905

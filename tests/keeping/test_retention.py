@@ -19,7 +19,7 @@ from weirkeep.app.supervisor import only_daemon
 from weirkeep.core.actors import COMMAND_LINE as CLI
 from weirkeep.core.errors import UnavailableError
 from weirkeep.store import tables
-from weirkeep.store.database import upsert
+from weirkeep.store.statements import upsert
 from weirkeep.store.tables import audit_log, graph, metadata, proposals
 from weirkeep.store.tables.chat import chat_turns, journal_entries
 from weirkeep.store.tables.executions import executions

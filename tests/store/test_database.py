@@ -11,7 +11,8 @@ from alembic.script import ScriptDirectory
 from tests.support.servers import free_port
 from weirkeep.core.errors import ConflictError, InvalidInputError, UnavailableError
 from weirkeep.store import versions
-from weirkeep.store.database import Store, upsert
+from weirkeep.store.database import Store
+from weirkeep.store.statements import upsert
 from weirkeep.store.tables import leases, metadata
 
 NOON = datetime(2026, 1, 1, 12, tzinfo=UTC)

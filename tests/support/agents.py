@@ -12,7 +12,7 @@ from weirkeep.app.playbooks.reports import report_of
 from weirkeep.app.playbooks.starting import run_now
 from weirkeep.core.actors import Access
 from weirkeep.runtime.access.users import add_user, find_user
-from weirkeep.store.database import dialect_insert
+from weirkeep.store.statements import dialect_insert
 from weirkeep.store.tables.agents import team_members, teams
 
 

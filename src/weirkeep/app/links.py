@@ -9,7 +9,8 @@ from weirkeep.app.asset_keys import key_mapping
 from weirkeep.app.project import Project
 from weirkeep.core.dagster_keys import PIPELINE_PREFIX, job_names, key_path
 from weirkeep.core.refs import Ref, RefKind
-from weirkeep.store.database import Transaction, upsert
+from weirkeep.store.database import Transaction
+from weirkeep.store.statements import upsert
 from weirkeep.store.tables import addresses
 
 Service = Literal["console", "dagster"]

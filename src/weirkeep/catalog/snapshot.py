@@ -5,7 +5,8 @@ from typing import Any
 
 from weirkeep.catalog.connections import Connection, change_connection
 from weirkeep.core.refs import TableName
-from weirkeep.store.database import Transaction, insert
+from weirkeep.store.database import Transaction
+from weirkeep.store.statements import insert
 from weirkeep.store.tables import catalog_tables
 from weirkeep.warehouse.structure import Catalog, Column, Family, ForeignKey, Table, TableKind
 

@@ -8,8 +8,9 @@ from weirkeep.connectors.errors import CallError, Fault
 from weirkeep.connectors.library import Loaded
 from weirkeep.core.errors import InvalidInputError
 from weirkeep.http.urls import origin
-from weirkeep.store.database import Transaction, upsert
+from weirkeep.store.database import Transaction
 from weirkeep.store.secrets import Vault
+from weirkeep.store.statements import upsert
 from weirkeep.store.tables.connectors import connector_secrets as table
 
 

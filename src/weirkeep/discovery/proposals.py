@@ -10,7 +10,8 @@ import sqlalchemy as sa
 from weirkeep.catalog.connections import Connection
 from weirkeep.core.refs import TableName
 from weirkeep.discovery.report import Classification, DiscoveryReport, TableDelta, TableProposal
-from weirkeep.store.database import Transaction, count_rows, insert, upsert
+from weirkeep.store.database import Transaction
+from weirkeep.store.statements import count_rows, insert, upsert
 from weirkeep.store.tables import discovery_reports, monitors, table_proposals
 
 

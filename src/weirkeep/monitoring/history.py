@@ -9,7 +9,8 @@ import sqlalchemy as sa
 
 from weirkeep.core.batching import batched
 from weirkeep.monitoring.days import HourlyCounts
-from weirkeep.store.database import Transaction, upsert
+from weirkeep.store.database import Transaction
+from weirkeep.store.statements import upsert
 from weirkeep.store.tables import metric_history
 
 # Its value is the day's rows, and its detail their 24 hourly counts.

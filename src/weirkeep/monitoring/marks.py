@@ -7,7 +7,8 @@ from datetime import datetime
 
 from weirkeep.catalog.connections import Connection
 from weirkeep.monitoring.detector import Mark
-from weirkeep.store.database import Transaction, upsert
+from weirkeep.store.database import Transaction
+from weirkeep.store.statements import upsert
 from weirkeep.store.tables import marks, monitors
 
 

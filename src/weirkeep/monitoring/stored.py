@@ -13,7 +13,8 @@ from weirkeep.core.batching import IDS_AT_ONCE, batched
 from weirkeep.core.refs import TableName
 from weirkeep.monitoring.memory import Memory
 from weirkeep.monitoring.monitor import Monitor, VolumeBasis, Watermark
-from weirkeep.store.database import Transaction, count_rows, insert, update_by_id
+from weirkeep.store.database import Transaction
+from weirkeep.store.statements import count_rows, insert, update_by_id
 from weirkeep.store.tables import connections, monitors
 
 _MOST_NAMED_IN_SQL = 500

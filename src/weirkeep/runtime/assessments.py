@@ -11,7 +11,8 @@ from weirkeep.core.paging import Page, Window
 from weirkeep.core.records import Severity
 from weirkeep.core.refs import Ref
 from weirkeep.runtime.audit import Entry, record
-from weirkeep.store.database import Transaction, rows_within
+from weirkeep.store.database import Transaction
+from weirkeep.store.statements import rows_within
 from weirkeep.store.tables import assessments
 
 _COLUMNS = ("id", "scope", "created_at", "actor")

@@ -15,7 +15,8 @@ import sqlalchemy as sa
 from weirkeep.core.paging import Page, Window
 from weirkeep.core.records import Finding, Json, Severity, Status
 from weirkeep.core.refs import Ref, RefKind, TableName
-from weirkeep.store.database import Transaction, insert, rows_within, update_by_id
+from weirkeep.store.database import Transaction
+from weirkeep.store.statements import insert, rows_within, update_by_id
 from weirkeep.store.tables import findings
 from weirkeep.store.tables.runs import RESTORE, chores
 

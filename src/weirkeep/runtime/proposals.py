@@ -16,7 +16,8 @@ from weirkeep.core.policy_settings import ProposalKind
 from weirkeep.core.records import Json
 from weirkeep.core.refs import Ref, RefKind
 from weirkeep.runtime.audit import Entry, record
-from weirkeep.store.database import Transaction, count_rows
+from weirkeep.store.database import Transaction
+from weirkeep.store.statements import count_rows
 from weirkeep.store.tables import proposals
 
 

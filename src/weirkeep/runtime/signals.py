@@ -9,7 +9,8 @@ import sqlalchemy as sa
 from weirkeep.core.paging import Page, Window
 from weirkeep.core.records import Severity, Signal
 from weirkeep.core.refs import Ref
-from weirkeep.store.database import Transaction, insert, rows_within
+from weirkeep.store.database import Transaction
+from weirkeep.store.statements import insert, rows_within
 from weirkeep.store.tables import signals
 
 # The batch of what people and other systems have posted.

@@ -10,7 +10,8 @@ import sqlalchemy as sa
 
 from weirkeep.core.errors import ConflictError, InvalidInputError, UnavailableError
 from weirkeep.core.wording import listed, one_line
-from weirkeep.store.database import Transaction, insert, upsert
+from weirkeep.store.database import Transaction
+from weirkeep.store.statements import insert, upsert
 from weirkeep.store.tables import addresses, leases, metadata
 from weirkeep.store.tables.runs import RESTORE, chores
 

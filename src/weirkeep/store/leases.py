@@ -15,8 +15,9 @@ import sqlalchemy as sa
 from weirkeep.core.background import repeating
 from weirkeep.core.clock import Clock
 from weirkeep.core.errors import ConflictError, WeirkeepError
-from weirkeep.store.database import Store, Transaction, dialect_insert
+from weirkeep.store.database import Store, Transaction
 from weirkeep.store.interruptions import InterruptionError
+from weirkeep.store.statements import dialect_insert
 from weirkeep.store.tables import leases
 
 LIFETIME = timedelta(seconds=60)

@@ -14,7 +14,8 @@ from weirkeep.agents.playbooks.plan import Plan
 from weirkeep.core.errors import NotFoundError
 from weirkeep.core.numbering import number_in
 from weirkeep.core.paging import Page, Window
-from weirkeep.store.database import Transaction, rows_within
+from weirkeep.store.database import Transaction
+from weirkeep.store.statements import rows_within
 from weirkeep.store.tables.executions import executions
 
 _CHANGING = [column for column in executions.c if column.name not in ("id", "definition", "inputs")]

@@ -13,7 +13,8 @@ from weirkeep.agents.executions.steps import reached_watermarks
 from weirkeep.agents.playbooks.checking import with_defaults
 from weirkeep.agents.playbooks.plan import Plan
 from weirkeep.core.hashing import hash_of_text
-from weirkeep.store.database import Transaction, upsert
+from weirkeep.store.database import Transaction
+from weirkeep.store.statements import upsert
 from weirkeep.store.tables.executions import watermarks
 
 _FIXED_MOMENT = datetime(2000, 1, 1, tzinfo=UTC)

@@ -15,7 +15,8 @@ from weirkeep.core.errors import NotFoundError, about_field
 from weirkeep.core.numbering import number_in
 from weirkeep.core.paging import Page, Window
 from weirkeep.core.wording import one_line
-from weirkeep.store.database import Transaction, rows_within
+from weirkeep.store.database import Transaction
+from weirkeep.store.statements import rows_within
 from weirkeep.store.tables.chat import chat_turns, chatters, conversations
 
 # After this long, a message that names no conversation begins one.

@@ -10,7 +10,8 @@ from weirkeep.core.actors import Access, Actor, require
 from weirkeep.core.errors import about_field
 from weirkeep.core.zones import zone_named
 from weirkeep.runtime.access.users import find_user
-from weirkeep.store.database import Transaction, dialect_insert
+from weirkeep.store.database import Transaction
+from weirkeep.store.statements import dialect_insert
 from weirkeep.store.tables.chat import chatters
 
 

@@ -18,7 +18,7 @@ from weirkeep.app.project import Project
 from weirkeep.core.actors import Access, Actor
 from weirkeep.core.owners import person_of
 from weirkeep.core.paging import Page, Window
-from weirkeep.store.database import rows_within
+from weirkeep.store.statements import rows_within
 from weirkeep.store.tables.chat import journal_entries as entries
 from weirkeep.store.tables.chat import journal_remarks
 

@@ -10,7 +10,8 @@ from weirkeep.agents.executions.stored import get_execution, lineage_of
 from weirkeep.app.actions.context import StepContext
 from weirkeep.core.hashing import hash_of_text
 from weirkeep.core.wording import one_line
-from weirkeep.store.database import Transaction, upsert
+from weirkeep.store.database import Transaction
+from weirkeep.store.statements import upsert
 from weirkeep.store.tables.chat import journal_remarks
 
 LONGEST_REMARK = 2000

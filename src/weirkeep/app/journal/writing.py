@@ -15,7 +15,8 @@ from weirkeep.app.journal.words import word_list
 from weirkeep.app.playbooks.progress import Stored
 from weirkeep.app.project import Project
 from weirkeep.core.wording import one_line
-from weirkeep.store.database import Transaction, upsert
+from weirkeep.store.database import Transaction
+from weirkeep.store.statements import upsert
 from weirkeep.store.tables.chat import journal_entries as entries
 from weirkeep.store.tables.graph import loads
 

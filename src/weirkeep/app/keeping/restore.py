@@ -24,10 +24,11 @@ from weirkeep.core.errors import ConflictError, InvalidInputError, UnavailableEr
 from weirkeep.core.refs import WHOLE_PROJECT
 from weirkeep.files.folders import file_stamp
 from weirkeep.store.copying import require_empty
-from weirkeep.store.database import Store, Transaction, update_by_id, upsert
+from weirkeep.store.database import Store, Transaction
 from weirkeep.store.leases import is_held
 from weirkeep.store.sealed import reseal, sealed_values
 from weirkeep.store.secrets import Vault
+from weirkeep.store.statements import update_by_id, upsert
 from weirkeep.store.tables import graph, metadata
 from weirkeep.store.tables.outputs import output_files
 from weirkeep.store.tables.runs import DAEMON_LEASE, RESTORE, chores

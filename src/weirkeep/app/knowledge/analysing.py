@@ -22,8 +22,9 @@ from weirkeep.knowledge.graph.facts import storable
 from weirkeep.knowledge.graph.namespaces import version_of
 from weirkeep.runtime.findings import record_findings
 from weirkeep.runtime.signals import load_batch, store_signals, trim_batch
-from weirkeep.store.database import Transaction, count_rows
+from weirkeep.store.database import Transaction
 from weirkeep.store.leases import Lease
+from weirkeep.store.statements import count_rows
 from weirkeep.store.tables.graph import mentions, namespaces, relationships
 
 # Up to this many relationships are analysed in about a second.

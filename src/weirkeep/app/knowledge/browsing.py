@@ -16,7 +16,7 @@ from weirkeep.knowledge.graph.namespaces import describe_namespace, namespace_na
 from weirkeep.knowledge.graph.reading import ENTITIES, Reader, whole_graph
 from weirkeep.knowledge.graph.records import Discovery, EntityDetails, Found, Graph, Namespace
 from weirkeep.knowledge.graph.searching import search
-from weirkeep.store.database import rows_within
+from weirkeep.store.statements import rows_within
 from weirkeep.store.tables.graph import entities, loads
 
 

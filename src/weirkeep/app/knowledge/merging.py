@@ -15,7 +15,8 @@ from weirkeep.knowledge.graph.entities import entity_of, locate
 from weirkeep.knowledge.graph.namespaces import Change
 from weirkeep.knowledge.graph.records import Decision, Review
 from weirkeep.runtime.proposals import Stage, get_proposal
-from weirkeep.store.database import Transaction, rows_within
+from weirkeep.store.database import Transaction
+from weirkeep.store.statements import rows_within
 from weirkeep.store.tables import proposals
 from weirkeep.store.tables.graph import decisions
 

@@ -22,8 +22,9 @@ from weirkeep.core.errors import InvalidInputError
 from weirkeep.core.wording import one_line
 from weirkeep.files.folders import file_stamp
 from weirkeep.files.whole import writing_whole
-from weirkeep.store.database import Transaction, upsert
+from weirkeep.store.database import Transaction
 from weirkeep.store.leases import Lease
+from weirkeep.store.statements import upsert
 from weirkeep.store.tables.outputs import output_files, output_writes
 
 _TITLE_WEIGHT = 3

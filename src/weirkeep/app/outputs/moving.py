@@ -17,7 +17,7 @@ from weirkeep.core.errors import ConflictError, ForbiddenError, InvalidInputErro
 from weirkeep.core.wording import counted, listed, one_line
 from weirkeep.files.folders import shown_path
 from weirkeep.files.whole import writing_whole
-from weirkeep.store.database import upsert
+from weirkeep.store.statements import upsert
 from weirkeep.store.tables.outputs import file_moves
 
 _DETECTORS = ("detect_new_files", "detect_folder_changes")

@@ -13,7 +13,8 @@ from weirkeep.core.owners import PROJECT, person_of
 from weirkeep.core.paging import Page, Window
 from weirkeep.runtime.alerts.content import bounded_body, bounded_title
 from weirkeep.runtime.alerts.outbox import enqueue_notice
-from weirkeep.store.database import Transaction, count_rows, dialect_insert, rows_within, upsert
+from weirkeep.store.database import Transaction
+from weirkeep.store.statements import count_rows, dialect_insert, rows_within, upsert
 from weirkeep.store.tables.outputs import notification_readers, notifications
 
 

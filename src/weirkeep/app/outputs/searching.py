@@ -25,7 +25,7 @@ from weirkeep.core.errors import WeirkeepError
 from weirkeep.core.owners import PROJECT, owner_of
 from weirkeep.core.paging import Page, Window
 from weirkeep.files.folders import file_stamp
-from weirkeep.store.database import rows_within
+from weirkeep.store.statements import rows_within
 from weirkeep.store.tables.outputs import output_files
 
 Kind = Literal["document", "download"]

@@ -10,7 +10,8 @@ import sqlalchemy as sa
 
 from weirkeep.core.wording import one_line
 from weirkeep.semantic.retrieval.words import FILLER, stem, words_of
-from weirkeep.store.database import Transaction, dialect_insert
+from weirkeep.store.database import Transaction
+from weirkeep.store.statements import dialect_insert
 from weirkeep.store.tables.outputs import output_files, output_terms
 
 MOST_INDEXED = 2_000_000

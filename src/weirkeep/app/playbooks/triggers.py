@@ -22,8 +22,9 @@ from weirkeep.core.records import Severity
 from weirkeep.core.refs import RefKind
 from weirkeep.runtime.incidents.incident import Incident
 from weirkeep.runtime.incidents.stored import get_incident, load_incidents
-from weirkeep.store.database import Transaction, upsert
+from weirkeep.store.database import Transaction
 from weirkeep.store.interruptions import outlast, raise_interruption
+from weirkeep.store.statements import upsert
 from weirkeep.store.tables.executions import polls
 
 # A sensor's ticks are not to the second, and one that came a moment early should not cost another wait.

@@ -11,8 +11,8 @@ from weirkeep.core.actors import Access, Actor, require
 from weirkeep.core.errors import WeirkeepError
 from weirkeep.core.refs import WHOLE_PROJECT
 from weirkeep.core.wording import counted
-from weirkeep.store.database import upsert
 from weirkeep.store.leases import hold_lease, is_held
+from weirkeep.store.statements import upsert
 from weirkeep.store.tables.runs import DAEMON_LEASE, RETENTION, chores
 
 # A little under a day, so that a daily cron job that starts a moment early does not wait for another.

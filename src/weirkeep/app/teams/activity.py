@@ -9,7 +9,8 @@ from weirkeep.app.project import Project
 from weirkeep.app.teams.finding import find_team
 from weirkeep.core.actors import Actor
 from weirkeep.core.paging import Page, Window
-from weirkeep.store.database import Transaction, dialect_insert, rows_within
+from weirkeep.store.database import Transaction
+from weirkeep.store.statements import dialect_insert, rows_within
 from weirkeep.store.tables.agents import teams
 from weirkeep.store.tables.teams import team_activity
 

@@ -19,7 +19,8 @@ from weirkeep.core.owners import PROJECT
 from weirkeep.core.refs import WHOLE_PROJECT
 from weirkeep.core.wording import one_line
 from weirkeep.runtime.access.users import find_user, get_user, normal_name
-from weirkeep.store.database import Transaction, upsert
+from weirkeep.store.database import Transaction
+from weirkeep.store.statements import upsert
 from weirkeep.store.tables import users
 from weirkeep.store.tables.agents import team_members, teams
 

@@ -22,7 +22,8 @@ from weirkeep.core.errors import InvalidInputError, NotFoundError, did_you_mean
 from weirkeep.core.paging import Page, Window
 from weirkeep.core.validators import UNSTORABLE
 from weirkeep.core.wording import one_line
-from weirkeep.store.database import Transaction, rows_within
+from weirkeep.store.database import Transaction
+from weirkeep.store.statements import rows_within
 from weirkeep.store.tables.agents import teams
 from weirkeep.store.tables.teams import team_posts as posts
 from weirkeep.store.tables.teams import team_threads as threads

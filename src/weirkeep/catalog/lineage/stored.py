@@ -12,7 +12,8 @@ from weirkeep.catalog.lineage.records import Basis, ColumnEdge, Problem, SourceK
 from weirkeep.core.batching import batched
 from weirkeep.core.records import Json
 from weirkeep.core.refs import TableName
-from weirkeep.store.database import Transaction, dialect_insert, upsert
+from weirkeep.store.database import Transaction
+from weirkeep.store.statements import dialect_insert, upsert
 from weirkeep.store.tables import lineage_scripts as scripts
 from weirkeep.store.tables import lineage_sources as sources
 

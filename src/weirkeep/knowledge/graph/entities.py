@@ -14,7 +14,8 @@ from weirkeep.knowledge.graph.facts import Named
 from weirkeep.knowledge.graph.namespaces import Change
 from weirkeep.knowledge.resolution import normalise_id
 from weirkeep.knowledge.resolution.cleaning import words
-from weirkeep.store.database import Transaction, insert
+from weirkeep.store.database import Transaction
+from weirkeep.store.statements import insert
 from weirkeep.store.tables.graph import entities, mentions
 
 _MOST_ALIASES = 100

@@ -12,7 +12,7 @@ from weirkeep.knowledge.graph.facts import Link, Named, hashed
 from weirkeep.knowledge.graph.namespaces import Change
 from weirkeep.knowledge.graph.records import Counts
 from weirkeep.knowledge.resolution import normalise_id
-from weirkeep.store.database import insert, update_by_id
+from weirkeep.store.statements import insert, update_by_id
 from weirkeep.store.tables.graph import mentions, relationships
 
 Row = sa.Row[*tuple[Any, ...]]

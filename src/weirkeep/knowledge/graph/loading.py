@@ -20,7 +20,8 @@ from weirkeep.knowledge.graph.namespaces import Change
 from weirkeep.knowledge.graph.placing import Placing
 from weirkeep.knowledge.graph.records import Counts, Provenance
 from weirkeep.runtime.audit import Entry, record
-from weirkeep.store.database import Store, Transaction, insert, update_by_id
+from weirkeep.store.database import Store, Transaction
+from weirkeep.store.statements import insert, update_by_id
 from weirkeep.store.tables.graph import entities, loads, mentions, namespaces, sightings
 
 # Small enough that other writers of a SQLite state wait for a second or two at most.

@@ -10,7 +10,8 @@ import sqlalchemy as sa
 
 from weirkeep.knowledge.graph.records import Namespace
 from weirkeep.knowledge.resolution import Weights
-from weirkeep.store.database import Transaction, count_rows, dialect_insert
+from weirkeep.store.database import Transaction
+from weirkeep.store.statements import count_rows, dialect_insert
 from weirkeep.store.tables.graph import entities, namespaces, relationships
 
 # Statements that every load runs are built once, since building one takes longer than running it.

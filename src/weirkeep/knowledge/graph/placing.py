@@ -18,7 +18,7 @@ from weirkeep.knowledge.graph.records import Counts
 from weirkeep.knowledge.resolution import Candidate, Decision, decide
 from weirkeep.knowledge.resolution.identifiers import is_overused
 from weirkeep.knowledge.resolution.records import record_of
-from weirkeep.store.database import insert, update_by_id
+from weirkeep.store.statements import insert, update_by_id
 from weirkeep.store.tables.graph import decisions, mentions
 
 _MOST_COMPARED = 40

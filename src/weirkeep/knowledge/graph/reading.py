@@ -23,7 +23,8 @@ from weirkeep.knowledge.graph.records import (
     Relationship,
     StoredMention,
 )
-from weirkeep.store.database import Transaction, count_rows
+from weirkeep.store.database import Transaction
+from weirkeep.store.statements import count_rows
 from weirkeep.store.tables.graph import decisions, entities, loads, mentions, relationships, sightings
 
 _source, _target = entities.alias("source_entity"), entities.alias("target_entity")

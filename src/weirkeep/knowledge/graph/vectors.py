@@ -8,7 +8,8 @@ import sqlalchemy as sa
 
 from weirkeep.core.batching import batched
 from weirkeep.llm.embeddings import Embedder
-from weirkeep.store.database import Store, upsert
+from weirkeep.store.database import Store
+from weirkeep.store.statements import upsert
 from weirkeep.store.tables.graph import entities, vectors
 
 _STORED_AS = np.dtype("<f2")

@@ -11,7 +11,8 @@ from weirkeep.core.records import Json, Severity, new_id
 from weirkeep.core.refs import TableName
 from weirkeep.runtime.alerts.content import bounded_body, bounded_incident, bounded_title
 from weirkeep.runtime.alerts.messages import OPENED, RESOLVED, UPDATED, State
-from weirkeep.store.database import Transaction, insert
+from weirkeep.store.database import Transaction
+from weirkeep.store.statements import insert
 from weirkeep.store.tables import alert_audiences, alert_outbox
 
 

@@ -11,7 +11,8 @@ from weirkeep.core.numbering import number_in
 from weirkeep.core.records import Severity
 from weirkeep.core.refs import Ref, RefKind
 from weirkeep.runtime.incidents.incident import Incident, Member
-from weirkeep.store.database import Transaction, count_rows, update_by_id
+from weirkeep.store.database import Transaction
+from weirkeep.store.statements import count_rows, update_by_id
 from weirkeep.store.tables import incidents
 
 

@@ -8,7 +8,8 @@ import sqlalchemy as sa
 from weirkeep.core.batching import batched
 from weirkeep.core.hashing import hash_of
 from weirkeep.llm.embeddings import Embedder, Vectors
-from weirkeep.store.database import Store, dialect_insert
+from weirkeep.store.database import Store
+from weirkeep.store.statements import dialect_insert
 from weirkeep.store.tables.embeddings import embedded_texts
 
 _TEXTS_AT_ONCE = 500
