@@ -1,11 +1,11 @@
 """Dagster's names for warehouse tables, connectors, their checks, playbooks and their steps."""
 
-import hashlib
 import keyword
 import re
 import unicodedata
 from collections.abc import Collection, Iterable, Sequence
 
+from weirkeep.core.hashing import hash_of_text
 from weirkeep.core.refs import Ref, RefKind
 
 PIPELINE_LOCATION, TABLE_LOCATION = "weirkeep", "warehouse_tables"
@@ -24,7 +24,7 @@ def slug(name: str) -> str:
     if re.fullmatch(r"[A-Za-z0-9_]+", name):
         return name
     unaccented = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
-    digest = hashlib.sha256(name.encode(errors="surrogatepass")).hexdigest()[:8]
+    digest = hash_of_text(name, 8)
     return "_".join([*re.findall(r"[A-Za-z0-9_]+", unaccented), digest])
 
 
