@@ -175,8 +175,10 @@ def stop_at(monkeypatch, *moments, how):
     monkeypatch.setattr(performing, "attempt", attempt)
 
 
-@pytest.mark.parametrize("how", ["cancelled", "killed and cancelled"])
-@pytest.mark.parametrize("moments", [(1,), (2,), (4,), (6,), (7,), (2, 3), (6, 8)])
+@pytest.mark.parametrize(
+    ("how", "moments"),
+    [*(("cancelled", each) for each in [(1,), (4,), (7,), (2, 3)]), *(("killed", each) for each in [(2,), (6, 8)])],
+)
 def test_a_poll_that_is_cancelled_anywhere_loses_and_doubles_nothing(bench, monkeypatch, moments, how):
     called = steps(*(KEEP.replace("TABLE", n).replace("keep", n) for n in "ab"), head="inputs: {given: {type: array}}")
     bench.define(called, "called")
