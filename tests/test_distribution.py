@@ -16,6 +16,7 @@ from apprise.plugins.pagerduty import PAGERDUTY_API_LOOKUP
 from tests.support import planted
 from tests.support.daemon import running, still_alive
 from tests.support.leak_hunt import Hunt
+from tests.support.listening import self_signed
 from tests.support.parrot import Parrot
 from tests.support.servers import eventually, free_port
 from tests.support.shortcuts import duckdb_files
@@ -98,9 +99,10 @@ def parrot(monkeypatch):
         yield server
 
 
-def test_no_planted_secret_is_shown_or_stored(demo, parrot, cli, postgres, monkeypatch, caplog, capsys):
+def test_no_planted_secret_is_shown_or_stored(demo, parrot, cli, postgres, monkeypatch, caplog, capsys, tmp_path):
     root = Path(json.loads(demo.stdout)["project"])
     changes = {"WEIRKEEP_PROJECT": str(root), "WEIRKEEP_EMBEDDINGS": "on", "no_proxy": "*"}
+    changes["REQUESTS_CA_BUNDLE"] = str(certificate := tmp_path / "tls.pem")
     for name, value in (planted.VARIABLES | changes).items():
         monkeypatch.setenv(name, value)
     # A worker logs from INFO up.
@@ -109,15 +111,18 @@ def test_no_planted_secret_is_shown_or_stored(demo, parrot, cli, postgres, monke
     # The demo's supplier is gone, and its port may be anyone's by now.
     (root / "connectors/supplier.yaml").unlink()
     hunt = Hunt(root, cli, monkeypatch, postgres)
-    with parrot.mail_server() as mail_port:
-        for name, text in planted.files(parrot.host, mail_port).items():
+    with parrot.mail_server() as mail_port, parrot.other_servers(self_signed(certificate)) as hosts:
+        for name, text in planted.files(parrot.host, mail_port, **hosts).items():
             (root / name).parent.mkdir(exist_ok=True)
             (root / name).write_text(text)
         hunt.store_secrets()
-        hunt.call_everything()
+        assert (hunt.call_everything(), hunt.sync_neo4j()) == (None, "")
         parrot.status = 401
         hunt.other_deployments()
-        hunt.call_everything()
+        assert "refused the sign-in" in hunt.sync_neo4j()
+        # The driver has an error of its own for a wrong password. For any other, the server's words are passed on.
+        parrot.bolt_refusal = "Neo.ClientError.Security.AuthenticationRateLimit"
+        assert (hunt.call_everything(), "Not ***" in hunt.sync_neo4j()) == ("It answered 401 Unauthorized.", True)
         hunt.run_in_dagster()
         hunt.keep("Dagster's output", "".join(capsys.readouterr()))
         hunt.look_everywhere()

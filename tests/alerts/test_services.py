@@ -1,10 +1,7 @@
 """Apprise's plugins, pointed at loopback servers."""
 
-import ipaddress
 import logging
 import socket
-import ssl
-from datetime import UTC, datetime, timedelta
 from email import message_from_bytes, policy
 
 import pytest
@@ -13,10 +10,8 @@ from aiosmtpd.controller import Controller
 from apprise.plugins import pagerduty
 from apprise.plugins.email import NotifyEmail
 from apprise.plugins.slack import NotifySlack
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
 
+from tests.support.listening import self_signed
 from tests.support.receiver import Receiver
 from tests.support.servers import free_port
 from weirkeep.app.alerts import try_destinations
@@ -74,16 +69,7 @@ def mailbox(monkeypatch):
 @pytest.fixture
 def tls_receiver(tmp_path):
     """Apprise reaches Teams over HTTPS only. The certificate is in `tls.pem`."""
-    key, now, pem = ec.generate_private_key(ec.SECP256R1()), datetime.now(UTC), serialization.Encoding.PEM
-    name, day = x509.Name.from_rfc4514_string("CN=receiver"), timedelta(days=1)
-    builder = x509.CertificateBuilder(name, name, key.public_key(), 1, now - day, now + day)
-    host = x509.SubjectAlternativeName([x509.IPAddress(ipaddress.ip_address("127.0.0.1"))])
-    certificate = builder.add_extension(host, critical=False).sign(key, hashes.SHA256())
-    private = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
-    (tmp_path / "tls.pem").write_bytes(private + certificate.public_bytes(pem))
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(tmp_path / "tls.pem")
-    with Receiver(context) as started:
+    with Receiver(self_signed(tmp_path / "tls.pem")) as started:
         yield started
 
 

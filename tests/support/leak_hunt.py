@@ -60,14 +60,21 @@ class Hunt:
         assert [each.err for each in stored if each.status] == []
 
     def call_everything(self):
-        for command in ("run every", "agent run clerk", "alerts test", "scan pg", "context sales", "doctor"):
+        """Gives what Teams said to its alert."""
+        for command in ("run every", "agent run clerk", "scan pg", "context sales", "doctor"):
             self.command(*command.split(), "--json")
+        trials = self.command("alerts", "test", "--json").json
+        return next(each["problem"] for each in trials if each["destination"].startswith("teams"))
+
+    def sync_neo4j(self):
+        """Gives its complaint, if any."""
+        return self.command("graph", "neo4j", "sync").err
 
     def other_deployments(self):
         """The state in PostgreSQL, with the right password and a wrong one, a Redis that is none, and a proxy."""
         self.admit("state")
         self.postgres.sql("CREATE DATABASE planted_state OWNER guarded")
-        host = re.search(r"bolt://([\d.:]+)", (self.root / "weirkeep.yaml").read_text())[1]
+        host = re.search(r"http://([\d.:]+)", (self.root / "weirkeep.yaml").read_text())[1]
         for kind, is_right in (("state", True), ("wrong", False)):
             with self._variables(
                 WEIRKEEP_PROJECT=str(self.root / "cluster"),

@@ -1,9 +1,11 @@
-"""Loopback servers that repeat every credential they are sent, as a careless API, proxy, model or mail server may."""
+"""Loopback servers that repeat every credential they are sent, as a careless API, proxy or any other server may."""
 
 import json
 import re
+import struct
 from base64 import b64decode
 from contextlib import contextmanager
+from socketserver import StreamRequestHandler
 from urllib.parse import unquote
 
 from aiosmtpd.controller import Controller
@@ -19,10 +21,17 @@ class Parrot(Listener):
     def __init__(self, tokens):
         super().__init__(_Handler)
         self.status, self.tokens, self.heard, self.bodies = 200, tokens, [], []
+        self.bolt_refusal = "Neo.ClientError.Security.Unauthorized"
 
     @property
     def host(self):
         return f"127.0.0.1:{self.port}"
+
+    @contextmanager
+    def other_servers(self, tls):
+        """Gives the hosts of its doubles for Teams, which is reached over TLS only, and for Neo4j."""
+        with _Double(self, _Handler, tls) as teams, _Double(self, _Bolt) as neo4j:
+            yield {"teams": f"127.0.0.1:{teams.port}", "neo4j": f"127.0.0.1:{neo4j.port}"}
 
     @contextmanager
     def mail_server(self):
@@ -39,6 +48,48 @@ class Parrot(Listener):
             yield server.port
         finally:
             server.stop()
+
+
+class _Double(Listener):
+    def __init__(self, parrot, handler, tls=None):
+        super().__init__(handler, tls)
+        self._parrot = parrot
+
+    def __getattr__(self, name):
+        return getattr(self._parrot, name)
+
+
+class _Bolt(StreamRequestHandler):
+    """Bolt 5.0, whose first message signs in. Once that is accepted, every statement succeeds and finds nothing."""
+
+    disable_nagle_algorithm = True
+    HELLO, GOODBYE, SUCCESS, FAILURE = 0x01, 0x02, 0x70, 0x7F
+
+    def handle(self):
+        parrot = self.server.owner
+        self.rfile.read(20), self.wfile.write(bytes([0, 0, 0, 5]))
+        while (message := self._read()) and message[1] != self.GOODBYE:
+            if message[1] == self.HELLO:
+                # A text of 16 to 255 bytes is 0xD0, its length and itself.
+                rest = message.partition(b"credentials\xd0")[2]
+                parrot.heard.append(password := rest[1 : 1 + rest[0]].decode())
+                if parrot.status != 200:
+                    return self._send(self.FAILURE, code=parrot.bolt_refusal, message=f"Not {password}")
+                self._send(self.SUCCESS, server="Neo4j/5.0.0")
+            else:
+                self._send(self.SUCCESS)
+        return None
+
+    def _read(self):
+        message = b""
+        while size := int.from_bytes(self.rfile.read(2)):
+            message += self.rfile.read(size)
+        return message
+
+    def _send(self, kind, **fields):
+        texts = (text.encode() for pair in fields.items() for text in pair)
+        message = bytes([0xB1, kind, 0xA0 + len(fields)]) + b"".join(bytes([0xD0, len(each)]) + each for each in texts)
+        self.wfile.write(struct.pack(">H", len(message)) + message + b"\0\0")
 
 
 class _Handler(Handler):

@@ -15,8 +15,8 @@ AUTH = {
 }
 # The servers must be seen to get these. The rest go to PostgreSQL, or are refused before they are sent.
 SENT = [*AUTH, "access", "agent", "stored", "model", "model_url", "embedding_url", "webhook", "webhook_path"]
-SENT += ["slack", "pagerduty", "email", "heartbeat", "proxy", "searxng"]
-KINDS = [*SENT, "refresh", "embedding", "signing", "teams", "neo4j", "redis", "state", "warehouse", "wrong", "user"]
+SENT += ["slack", "pagerduty", "email", "heartbeat", "proxy", "searxng", "teams", "neo4j"]
+KINDS = [*SENT, "refresh", "embedding", "signing", "redis", "state", "warehouse", "wrong", "user"]
 # Searching for the core finds a secret in any escaping, which changes only the signs around it.
 CORES = {kind: hashlib.sha256(kind.encode()).hexdigest()[:18] for kind in KINDS}
 _PLAIN = ("slack", "pagerduty", "teams", "webhook_path", "heartbeat")
@@ -30,7 +30,7 @@ STEPS = [
 ]
 
 
-def files(host, mail_port):
+def files(host, mail_port, teams, neo4j):
     """By path. Only `weirkeep.yaml` holds secrets, as a careless one would."""
     settings = {
         "model": {"name": "m", "base_url": f"http://{host}/v1", "retries": 0},
@@ -47,7 +47,7 @@ def files(host, mail_port):
                 "secret_env": "PLANTED_SIGNING",
             },
             {"slack": "slack://T000/B000/${PLANTED_SLACK}"},
-            {"teams": f"workflows://{host}/flow/${{PLANTED_TEAMS}}"},
+            {"teams": f"workflows://{teams}/flow/${{PLANTED_TEAMS}}"},
             {"pagerduty": "${PLANTED_PAGERDUTY}"},
             {"email": f"mailto://me:${{PLANTED_EMAIL}}@127.0.0.1:{mail_port}?from=a@example.com&to=b@example.com"},
         ],
@@ -57,7 +57,7 @@ def files(host, mail_port):
             "proxy": f"http://me:${{PLANTED_PROXY}}@{host}",
             "searxng_url": f"http://me:${{PLANTED_SEARXNG}}@{host}",
         },
-        "graph": {"neo4j": {"url": f"bolt://{host}", "password_env": "PLANTED_NEO4J", "timeout_seconds": 0.1}},
+        "graph": {"neo4j": {"url": f"bolt://{neo4j}", "password_env": "PLANTED_NEO4J"}},
     }
     summary = {
         "name": "sum",

@@ -14,6 +14,7 @@ from neo4j.exceptions import AuthError, ConfigurationError, DriverError, Neo4jEr
 from weirkeep.core.batching import batched
 from weirkeep.core.errors import InvalidInputError, UnavailableError
 from weirkeep.core.graph_settings import Neo4jSettings
+from weirkeep.core.redaction import redacted
 from weirkeep.core.wording import one_line
 
 ROWS_AT_ONCE = 1000
@@ -66,7 +67,8 @@ def open_bolt(settings: Neo4jSettings, environ: Mapping[str, str]) -> Iterator[B
         fix = f"Check graph.neo4j.user in weirkeep.yaml, and the password in the variable {settings.password_env}."
         raise InvalidInputError(f"Neo4j at {url} refused the sign-in.", fix) from None
     except (ConfigurationError, DriverError, Neo4jError, OSError, ValueError) as error:
-        said = one_line(str(getattr(error, "message", None) or error).partition("\n")[0], 200).rstrip(".:")
+        said = redacted(str(getattr(error, "message", None) or error), [password] if password else [])
+        said = one_line(said.partition("\n")[0], 200).rstrip(".:")
         fix = "Check graph.neo4j in weirkeep.yaml, and that the server is running."
         raise UnavailableError(f"Neo4j at {url} could not be used: {said}.", fix) from None
 
