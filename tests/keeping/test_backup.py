@@ -8,6 +8,7 @@ from tests.support.frozen import SECRET_URL, contents, desk_at, files_in
 from weirkeep.app.keeping.backup import back_up
 from weirkeep.app.keeping.restore import restore
 from weirkeep.app.outputs.places import workspace_path
+from weirkeep.app.supervisor import only_daemon
 from weirkeep.core.actors import COMMAND_LINE as CLI
 from weirkeep.core.errors import ConflictError, ForbiddenError
 from weirkeep.core.refs import Ref
@@ -153,6 +154,8 @@ def test_nothing_is_overwritten(shop, tmp_path):
     with pytest.raises(ForbiddenError):
         back_up(shop.project, shop.user("ann"), tmp_path / "c.zip")
     assert contents(shop.project.store) == before
+    with desk_at(tmp_path / "up").project as busy, only_daemon(busy), pytest.raises(ConflictError, match="is running"):
+        restore(busy, CLI, path)
     (desk := desk_at(tmp_path / "new")).write(".weirkeep/outputs/project/workspace.sqlite", "another")
     with desk.project, pytest.raises(ConflictError, match="The storage has something else"):
         restore(desk.project, CLI, path)
