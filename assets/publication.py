@@ -22,7 +22,8 @@ from weirkeep.catalog.connections import Connection
 from weirkeep.core.records import Finding, Severity, Status
 from weirkeep.core.refs import Ref, RefKind
 from weirkeep.core.wording import figure
-from weirkeep.runtime.findings import changes_since, current_findings, latest_position
+from weirkeep.runtime.finding_cursor import changes_since, latest_position
+from weirkeep.runtime.findings import current_findings
 from weirkeep.store.leases import hold_lease
 
 _PUBLISHED, _MAPPED = "published", "mapped"

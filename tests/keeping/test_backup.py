@@ -13,7 +13,7 @@ from weirkeep.core.actors import COMMAND_LINE as CLI
 from weirkeep.core.errors import ConflictError, ForbiddenError
 from weirkeep.core.refs import Ref
 from weirkeep.files.folders import file_stamp
-from weirkeep.runtime.findings import changes_since, latest_position
+from weirkeep.runtime.finding_cursor import changes_since, latest_position
 from weirkeep.store import copying
 from weirkeep.store.secrets import new_key
 from weirkeep.store.tables import graph, users

@@ -26,7 +26,7 @@ from weirkeep.app.keeping.restore import restore
 from weirkeep.core.actors import COMMAND_LINE as CLI
 from weirkeep.core.errors import ConflictError, WeirkeepError
 from weirkeep.core.refs import Ref
-from weirkeep.runtime.findings import latest_position
+from weirkeep.runtime.finding_cursor import latest_position
 from weirkeep.store.tables.executions import executions
 
 Status, SHOPS = dg.DagsterRunStatus, dg.DynamicPartitionsDefinition(name="shops")

@@ -8,7 +8,8 @@ from weirkeep.app import connections
 from weirkeep.core.actors import COMMAND_LINE
 from weirkeep.core.records import Finding, Severity, Signal, Status
 from weirkeep.core.refs import Ref, TableName
-from weirkeep.runtime.findings import changes_since, current_findings, latest_position, record_findings
+from weirkeep.runtime.finding_cursor import changes_since, latest_position
+from weirkeep.runtime.findings import current_findings, record_findings
 from weirkeep.runtime.signals import load_batch, store_signals
 from weirkeep.store.tables import leases, metadata
 

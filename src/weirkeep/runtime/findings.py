@@ -1,7 +1,4 @@
-"""Stored findings. A row is a spell with one verdict, so the table grows with changes and not with scans.
-
-Ids only rise, and one scope has one writer at a time, so a reader can follow a scope's changes with a cursor.
-"""
+"""Stored findings. A row is a spell with one verdict, so the table grows with changes and not with scans."""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
@@ -18,7 +15,6 @@ from weirkeep.core.refs import Ref, RefKind, TableName
 from weirkeep.store.database import Transaction
 from weirkeep.store.statements import insert, rows_within, update_by_id
 from weirkeep.store.tables import findings
-from weirkeep.store.tables.runs import RESTORE, chores
 
 _MOST_TABLES_NAMED = 100
 
@@ -56,7 +52,7 @@ def record_findings(
 ) -> None:
     """Makes `latest` the current findings of the subjects that `covers` accepts, ending any that it leaves out."""
     verdict = (findings.c.type, findings.c.status, findings.c.severity, findings.c.evidence)
-    query = sa.select(findings.c.subject, findings.c.check_name, findings.c.id, *verdict).where(_current(scope))
+    query = sa.select(findings.c.subject, findings.c.check_name, findings.c.id, *verdict).where(current_in(scope))
     current = {(subject, check): rest for subject, check, *rest in transaction.execute(query)}
     continued, begun, ended = {}, [], []
     for finding in latest:
@@ -78,7 +74,7 @@ def end_findings(transaction: Transaction, scope: Ref, covers: Callable[[Ref], b
 
 def current_findings(transaction: Transaction, scope: Ref, tables: Sequence[Ref] | None = None) -> list[StoredFinding]:
     """With `tables`, at least those on them and on their columns."""
-    query = findings.select().where(_current(scope)).order_by(findings.c.id)
+    query = findings.select().where(current_in(scope)).order_by(findings.c.id)
     if tables is not None and len(tables) <= _MOST_TABLES_NAMED:
         query = query.where(sa.or_(sa.false(), *map(_on_table, tables)))
     return [_stored(row) for row in transaction.execute(query)]
@@ -94,7 +90,7 @@ def current_verdicts(
     verdict = columns.check_name, columns.status, message.label("said"), columns.severity
     query = sa.select(*verdict, sa.func.aggregate_strings(columns.subject, " ")).group_by(*verdict)
     on_table = columns.subject.startswith("table:") if tables is None else columns.subject.in_([*map(str, tables)])
-    query = query.where(_current(scope), on_table | columns.subject.startswith("column:"))
+    query = query.where(current_in(scope), on_table | columns.subject.startswith("column:"))
     by_table = defaultdict[TableName, list[Verdict]](list)
     for check, status, said, severity, subjects in transaction.execute(query.order_by(sa.func.min(columns.id))):
         brief = Verdict(check, Status(status), said, Severity(severity) if severity else None)
@@ -128,25 +124,27 @@ def cited_findings(transaction: Transaction, evidence: Sequence[str]) -> list[St
 
 def current_problems(transaction: Transaction, scope: Ref) -> list[StoredFinding]:
     """What fails, and what could not be checked."""
-    query = findings.select().where(_current(scope), findings.c.status.in_([Status.FAIL.value, Status.ERROR.value]))
+    query = findings.select().where(current_in(scope), findings.c.status.in_([Status.FAIL.value, Status.ERROR.value]))
     return [_stored(row) for row in transaction.execute(query.order_by("id"))]
 
 
 def current_of_type(transaction: Transaction, scope: Ref, kind: str) -> list[StoredFinding]:
-    return [_stored(row) for row in transaction.execute(findings.select().where(_current(scope)).filter_by(type=kind))]
+    return [
+        _stored(row) for row in transaction.execute(findings.select().where(current_in(scope)).filter_by(type=kind))
+    ]
 
 
 def details_while_well(transaction: Transaction, scope: Ref, check: str) -> dict[Ref, Json]:
     """By subject, for the findings of one check that pass or are learning."""
     well = findings.c.status.in_([Status.PASS.value, Status.LEARNING.value])
-    query = sa.select(findings.c.subject, findings.c.details).where(_current(scope), well).filter_by(check_name=check)
+    query = sa.select(findings.c.subject, findings.c.details).where(current_in(scope), well).filter_by(check_name=check)
     return {Ref.parse(subject): details for subject, details in transaction.execute(query)}
 
 
 def findings_on(transaction: Transaction, scope: Ref, subject: Ref) -> list[Finding]:
     return [
         _finding(row)
-        for row in transaction.execute(findings.select().where(_current(scope)).filter_by(subject=str(subject)))
+        for row in transaction.execute(findings.select().where(current_in(scope)).filter_by(subject=str(subject)))
     ]
 
 
@@ -160,37 +158,11 @@ def has_findings(transaction: Transaction, scope: Ref) -> bool:
     return bool(transaction.scalar(sa.select(sa.exists().where(findings.c.scope == str(scope)))))
 
 
-def latest_position(transaction: Transaction, scope: Ref) -> str:
-    """A cursor that moves whenever one of the scope's findings begins or ends. Empty while it has none."""
-    newest = transaction.scalar(sa.select(sa.func.max(findings.c.id)).where(_current(scope)))
-    ended = transaction.scalar(sa.select(sa.func.max(findings.c.ended_at)).where(findings.c.scope == str(scope)))
-    return f"{_era(transaction)}{newest} {ended.isoformat() if ended else ''}" if newest else ""
-
-
-def changes_since(transaction: Transaction, scope: Ref, position: str) -> set[tuple[Ref, str]]:
-    """The subjects and checks whose finding has begun or ended since `latest_position` gave `position`."""
-    era, slash, position = position.rpartition("/")
-    position = position if era + slash == _era(transaction) else ""
-    newest, _, ended = position.partition(" ")
-    changed = _current(scope) & (findings.c.id > int(newest or 0))
-    if position:
-        since = findings.c.ended_at > datetime.fromisoformat(ended) if ended else findings.c.ended_at.is_not(None)
-        changed |= (findings.c.scope == str(scope)) & since
-    rows = transaction.execute(sa.select(findings.c.subject, findings.c.check_name).where(changed))
-    return {(Ref.parse(subject), check) for subject, check in rows}
-
-
 def forget_findings(transaction: Transaction, scope: Ref) -> None:
     transaction.execute(findings.delete().where(findings.c.scope == str(scope)))
 
 
-def _era(transaction: Transaction) -> str:
-    """A restore takes the ids back, so a position from before it says nothing."""
-    restored = transaction.scalar(sa.select(chores.c.begun_at).filter_by(name=RESTORE))
-    return f"{restored.isoformat()}/" if restored else ""
-
-
-def _current(scope: Ref) -> sa.ColumnElement[bool]:
+def current_in(scope: Ref) -> sa.ColumnElement[bool]:
     return (findings.c.scope == str(scope)) & findings.c.ended_at.is_(None)
 
 
