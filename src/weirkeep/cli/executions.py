@@ -107,7 +107,7 @@ def cancel(
     ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Stop an execution, and withdraw its gate. What it has written stays."""
+    """Stop an execution, and withdraw its gate and its approvals. What it has written stays."""
     from weirkeep.app.playbooks import steering
     from weirkeep.app.playbooks.reports import report_of
 

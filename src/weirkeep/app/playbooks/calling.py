@@ -13,7 +13,7 @@ from weirkeep.app.actions.steering import Called
 from weirkeep.app.journal.remarks import note_origin
 from weirkeep.app.playbooks.engine import advance
 from weirkeep.app.playbooks.progress import HaltError, Stored
-from weirkeep.app.playbooks.steering import reopen
+from weirkeep.app.playbooks.reopening import reopen
 from weirkeep.core.errors import WeirkeepError
 
 

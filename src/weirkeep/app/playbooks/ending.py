@@ -61,12 +61,16 @@ def _end(progress: Progress, transaction: Transaction, status: Status, message: 
 
 def _has_lapsed(progress: Progress) -> bool:
     """Whether a gate timed out and its items can come again, which they cannot once they have been written."""
+    answers: list[StepStatus] = []
     for step in progress.execution.plan.steps:
-        if progress.status_of(step) is StepStatus.EXPIRED:
-            return True
-        if step.writes and progress.status_of(step) is StepStatus.SUCCEEDED:
-            break
-    return False
+        status = progress.status_of(step)
+        if step.gate and status is not StepStatus.SKIPPED:
+            answers.append(status)
+        # Behind a gate that was not approved, a route succeeds by only replying.
+        elif step.writes and status is StepStatus.SUCCEEDED and answers[-1:] in ([], [StepStatus.SUCCEEDED]):
+            return False
+    # A gate that asks again may stand before writes that were begun earlier.
+    return StepStatus.EXPIRED in answers and not progress.execution.write_tokens
 
 
 def _wait(progress: Progress, transaction: Transaction, current: Execution, message: str) -> None:

@@ -15,7 +15,7 @@ from weirkeep.agents.playbooks.plan import Plan
 from weirkeep.app.agents.acting import Acting
 from weirkeep.app.playbooks.engine import OnStep, advance, advance_under, holding
 from weirkeep.app.playbooks.library import open_playbooks
-from weirkeep.app.playbooks.steering import reopen
+from weirkeep.app.playbooks.reopening import reopen
 from weirkeep.app.playbooks.taking_over import take_over
 from weirkeep.app.project import Project
 from weirkeep.core.actors import Access, Actor, require

@@ -3,18 +3,18 @@
 from contextlib import suppress
 
 from weirkeep.agents.executions.records import Execution, Status
-from weirkeep.agents.executions.steps import StepStatus, load_steps, reopen_steps
+from weirkeep.agents.executions.steps import StepStatus, load_steps
 from weirkeep.agents.executions.stored import (
     change_execution,
     find_executions,
     get_execution,
     give_up,
     lineage_of,
-    serves_a_poll,
     unfinished_executions,
 )
 from weirkeep.app.owners import may_read
-from weirkeep.app.playbooks.engine import OnStep, advance, has_stopped, holding
+from weirkeep.app.playbooks.engine import OnStep, advance, holding
+from weirkeep.app.playbooks.reopening import reopen
 from weirkeep.app.project import Project
 from weirkeep.core.actors import Access, Actor, require
 from weirkeep.core.errors import ConflictError, NotFoundError
@@ -73,13 +73,15 @@ def cancel(project: Project, actor: Actor, given: str, *, afresh: bool = False) 
     asked = open_execution(project, actor, given)
     with project.store.write() as transaction:
         top = get_execution(transaction, lineage_of(transaction, asked)[-1].number)
-        if top.is_undone_poll and top.write_tokens and not afresh:
+        if top.is_undone_poll and afresh:
+            give_up(transaction, top)
+        elif top.is_undone_poll and top.status is Status.CANCELLED:
             raise ConflictError(
-                f"{top.id} has stopped already, and may have written some of its items. The next poll finishes it.",
+                f"{top.id} is cancelled already, and may have written some of its items. The next poll finishes it.",
                 f"`weirkeep execution cancel {top.id} --afresh` gives it up, and they may then be written twice.",
             )
-        if top.is_undone_poll:
-            give_up(transaction, top)
+        elif top.is_undone_poll:
+            change_execution(transaction, top, status=Status.CANCELLED.value)
         elif top.is_over:
             raise ConflictError(f"{top.id} has ended already, as {top.status}.", "There is nothing to cancel.")
         elif afresh:
@@ -117,23 +119,6 @@ def retry(project: Project, actor: Actor, given: str) -> Execution:
             raise ConflictError(f"A later poll has taken over the items of {top.id}.", "Run the playbook again.")
         project.audit(transaction, actor, "execution.retried", top.ref, f"Retried {top.label}.")
         return reopen(transaction, top)
-
-
-def reopen(transaction: Transaction, execution: Execution) -> Execution:
-    """A failure that the execution went past stays, since later steps rest on it. In a poll it is what is retried."""
-    states, plan = load_steps(transaction, execution), execution.plan
-    reached = [step.name for step in plan.steps if step.name in states]
-    is_poll = serves_a_poll(transaction, execution)
-    failed = [name for name in reached if is_poll and states[name].status is StepStatus.FAILED]
-    # In one that took over from another, steps that are done may lie past the one that stopped it.
-    stopped = [step.name for step in plan.steps if step.name in states and has_stopped(step, states[step.name])]
-    reopen_steps(transaction, execution, [*failed, *stopped, *reached[-1:]])
-    for called in find_executions(transaction, parent_id=execution.number):
-        is_stopped = called.status in (Status.CANCELLED, Status.EXPIRED, Status.REJECTED)
-        if is_stopped or (called.cancel_asked and not called.is_over):
-            reopen(transaction, called)
-    cleared = {"status": Status.QUEUED.value, "message": None, "cancel_asked": False, "ended_at": None}
-    return change_execution(transaction, execution, **cleared)
 
 
 def _with_unfinished_calls(transaction: Transaction, execution: Execution) -> list[Execution]:

@@ -6,7 +6,7 @@ The new one has the same items and the same keys for its writes, so it repeats n
 from collections.abc import Iterator, Mapping
 from itertools import takewhile
 
-from weirkeep.agents.executions.records import Execution, Status
+from weirkeep.agents.executions.records import Execution
 from weirkeep.agents.executions.steps import (
     WHOLE,
     StepState,
@@ -18,7 +18,7 @@ from weirkeep.agents.executions.steps import (
 )
 from weirkeep.agents.executions.stored import change_execution, find_executions
 from weirkeep.agents.playbooks.plan import ROUTE_OUTPUT, Plan, PlannedStep
-from weirkeep.app.playbooks.steering import reopen
+from weirkeep.app.playbooks.reopening import reopen
 from weirkeep.store.database import Transaction
 
 _DONE = (StepStatus.SUCCEEDED, StepStatus.SKIPPED)
@@ -34,15 +34,13 @@ def take_over(transaction: Transaction, poll: Execution, new: Execution) -> Exec
     begun, kept = begun_writes(poll, states), _kept_steps(poll.plan, new.plan, states)
     if not (tokens := {name: token for name, token in begun.items() if name in kept}):
         return None
-    gates = [step.name for step in poll.plan.steps if step.gate and step.name in states]
-    # Whoever cancelled it may have meant to stop what had just been approved.
-    withdrawn = gates[-1:] if poll.status is Status.CANCELLED else []
-    copy_steps(transaction, poll, new, [name for name in kept if name not in withdrawn])
+    copy_steps(transaction, poll, new, kept)
     unfinished = [name for name in kept if name not in states or states[name].status not in _DONE]
     for called in _calls(transaction, poll, [name for name in unfinished if name in tokens]):
         change_execution(transaction, called, parent_id=new.number)
     change_execution(transaction, poll, write_tokens=None)
-    return reopen(transaction, change_execution(transaction, new, write_tokens=tokens))
+    # An approval was for the steps as they were.
+    return reopen(transaction, change_execution(transaction, new, write_tokens=tokens), ask_again=True)
 
 
 def _kept_steps(old: Plan, new: Plan, states: Mapping[str, StepState]) -> list[str]:
