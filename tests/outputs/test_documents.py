@@ -2,8 +2,12 @@
 
 import pytest
 
+from tests.support.documents import archive, pdf, workbook
 from tests.support.served import served, words
-from weirkeep.core.actors import Access, Actor
+from weirkeep.app.outputs.documents import add_document
+from weirkeep.app.outputs.uploading import upload_document
+from weirkeep.core.actors import COMMAND_LINE, Access, Actor
+from weirkeep.core.errors import InvalidInputError
 
 TEXTS = {
     "lease": "The foundation leases offices.",
@@ -43,6 +47,27 @@ def test_the_commands(desk, cli, tmp_path):
     cli("documents", "remove", "doc_1")
     assert (len(cli("documents", "list", "--json").json), desk.paths("leases")) == (3, [])
     assert list(tmp_path.glob(".weirkeep/**/lease.md")) == []
+
+
+def test_a_broken_document_is_refused_whichever_way_it_comes(desk, tmp_path):
+    book, project = workbook([["id"], [1]]), desk.project
+    for name, content, cause in [
+        ("a.pdf", pdf("Quince")[:-60], "cut short"),
+        ("a.pdf", pdf("Quince", pack=lambda text: text), "damaged"),
+        ("a.pdf", b"<html>Sign in</html>", "not what its ending says"),
+        ("a.xlsx", book[:-60], "damaged"),
+        ("a.xlsx", archive({"notes.txt": "Quince"}), "not an XLSX workbook"),
+        ("a.md", book, "not a text file"),
+    ]:
+        (tmp_path / name).write_bytes(content)
+        for in_place in (False, True):
+            with pytest.raises(InvalidInputError, match=cause):
+                add_document(project, COMMAND_LINE, tmp_path / name, in_place=in_place)
+        with pytest.raises(InvalidInputError, match=cause):
+            upload_document(project, COMMAND_LINE, name, content)
+    for name, content in {"text.pdf": pdf("Quince"), "quince scan.pdf": pdf(""), "quince.xlsx": book}.items():
+        upload_document(project, COMMAND_LINE, name, content)
+    assert sorted(desk.paths("quince")) == ["quince scan.pdf", "quince.xlsx", "text.pdf"]
 
 
 def test_routes_and_pages_show_each_their_own(desk):

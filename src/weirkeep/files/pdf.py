@@ -26,6 +26,10 @@ _LIGATURES = {code: normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB0
 _warned: ContextVar[list[str] | None] = ContextVar("warned", default=None)
 
 
+class NoTextError(InvalidInputError):
+    """The document is sound, as a scan is."""
+
+
 class _Listener(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         if (names := _warned.get()) is not None:
@@ -51,7 +55,7 @@ def pdf_records(source: Source) -> Iterator[dict[str, Any]]:
             has_text |= bool(text)
             yield {"page": number, "text": text or None}
     if not has_text:
-        raise InvalidInputError(f"{source.name} holds no text; it may be a scan.", "Run it through OCR first.")
+        raise NoTextError(f"{source.name} holds no text; it may be a scan.", "Run it through OCR first.")
 
 
 class _Work:

@@ -3,10 +3,11 @@
 import re
 import warnings
 from collections.abc import Generator, Iterator
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, contextmanager
 from datetime import datetime, time, timedelta
 from itertools import islice
 from typing import Any
+from zipfile import BadZipFile
 
 from openpyxl import load_workbook
 from openpyxl.cell.read_only import EMPTY_CELL
@@ -52,23 +53,36 @@ def xlsx_records(
             yield {name: cell.value if isinstance(cell, _Typed) else cell for name, cell in record.items()}
 
 
+def require_workbook(source: Source) -> None:
+    """It opens, and each part is whole. No cell is read."""
+    with _reading(source), open_zip(source) as archive:
+        if archive.testzip():
+            raise BadZipFile
+        load_workbook(source.file, read_only=True, keep_links=False).close()
+
+
 def _records(source: Source, sheet: str | None, tell: Tell) -> Generator[Record, None, None]:
+    with _reading(source), ExitStack() as books:
+        formulas = enumerate(_rows(source, sheet, books, keep_quiet, values=False), 1)
+        for number, row in enumerate(_rows(source, sheet, books, tell, values=True), 1):
+            if number > limits.SHEET_ROWS:
+                cause = f"{source.name} has more than the {limits.SHEET_ROWS:,} rows of a sheet."
+                raise InvalidInputError(cause, "It may be damaged. Export it again, or as CSV.")
+            if blank := [at for at, cell in enumerate(row) if _may_be_formula(cell)]:
+                written = next(cells for at, cells in formulas if at == number)
+                _refuse_formulas([written[at] for at in blank], source.name)
+            cells = [_text(cell) for cell in row]
+            while cells and not cells[-1]:
+                cells.pop()
+            if cells:
+                yield Record(number, cells)
+
+
+@contextmanager
+def _reading(source: Source) -> Iterator[None]:
     _check(source)
     try:
-        with ExitStack() as books:
-            formulas = enumerate(_rows(source, sheet, books, keep_quiet, values=False), 1)
-            for number, row in enumerate(_rows(source, sheet, books, tell, values=True), 1):
-                if number > limits.SHEET_ROWS:
-                    cause = f"{source.name} has more than the {limits.SHEET_ROWS:,} rows of a sheet."
-                    raise InvalidInputError(cause, "It may be damaged. Export it again, or as CSV.")
-                if blank := [at for at, cell in enumerate(row) if _may_be_formula(cell)]:
-                    written = next(cells for at, cells in formulas if at == number)
-                    _refuse_formulas([written[at] for at in blank], source.name)
-                cells = [_text(cell) for cell in row]
-                while cells and not cells[-1]:
-                    cells.pop()
-                if cells:
-                    yield Record(number, cells)
+        yield
     except WeirkeepError:
         raise
     except Exception:

@@ -6,7 +6,7 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from weirkeep.agents.executions.stored import find_executions
-from weirkeep.agents.outputs.formats import format_of, without_marks
+from weirkeep.agents.outputs.formats import without_marks
 from weirkeep.agents.outputs.names import library_folder, safe_name
 from weirkeep.app.actions.context import StepContext
 from weirkeep.app.outputs.filing import Filing
@@ -19,17 +19,18 @@ from weirkeep.app.outputs.shelves import (
     path_in_project,
     read_bytes,
 )
+from weirkeep.app.outputs.uploading import as_document
 from weirkeep.app.owners import may_read, owner_to_change, readable_owners
 from weirkeep.app.project import Project
 from weirkeep.app.teams.activity import log_activity
 from weirkeep.core import limits
 from weirkeep.core.actors import Access, Actor, require
-from weirkeep.core.errors import InvalidInputError, NotFoundError, UnavailableError, about_field
+from weirkeep.core.errors import NotFoundError, UnavailableError, about_field
 from weirkeep.core.numbering import number_in
 from weirkeep.core.owners import PROJECT, TEAM, owner_of, person_of
 from weirkeep.core.records import new_id
 from weirkeep.core.refs import ALL_PLAYBOOKS
-from weirkeep.files.text import read_text
+from weirkeep.files.source import open_file as open_on_disk
 from weirkeep.store.tables.executions import executions
 from weirkeep.store.tables.outputs import output_files, output_writes
 
@@ -86,14 +87,8 @@ def owners_on_offer(project: Project, actor: Actor) -> Sequence[str]:
 def add_document(project: Project, actor: Actor, source: Path, folder: str = "", *, in_place: bool) -> OutputFile:
     """Copies a file into the project's library. In place, it stays where it is, and playbooks may append to it."""
     require(actor, Access.ADMINISTRATOR, "add a file of this machine")
-    if not (form := format_of(source.name)):
-        raise InvalidInputError(f"{source.name} is not a document.", "Add a Markdown, Org, HTML, text or PDF file.")
-    text = None if form in ("pdf", "xlsx") else read_text(source, most_bytes=limits.DOCUMENT_BYTES)
-    content = read_bytes(source, limits.DOCUMENT_BYTES + 1) if text is None else text.encode()
-    if len(content) > limits.DOCUMENT_BYTES:
-        raise InvalidInputError(
-            f"{source} is larger than the limit of {limits.DOCUMENT_BYTES / 1e6:g} MB.", "Split it."
-        )
+    with open_on_disk(source) as opened:
+        content = as_document(source.name, opened.read(limits.DOCUMENT_BYTES + 1))
     step, title = StepContext(project, actor), source.stem
     if in_place:
         path = str(path_in_project(project, str(source.absolute())))
