@@ -79,7 +79,7 @@ def test_the_daily_job_leaves_a_teams_own_runs_alone(deployment):
 
 def test_a_restored_project_fills_an_empty_dagster(deployment, tmp_path):
     with desk_at(tmp_path).project as project:
-        restore(project, COMMAND_LINE, all_releases()[-1] / "backup.zip")
+        restore(project, COMMAND_LINE, all_releases()[-1] / "backup.zip", with_dagster=False)
     mute(tmp_path)
     [added] = deployment.tick("new_connections").dynamic_partitions_requests
     assert added.partition_keys == ["books", "wh"]

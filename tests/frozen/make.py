@@ -16,17 +16,21 @@ import numpy as np
 from tests.support.agents import profile
 from tests.support.api_server import ApiServer
 from tests.support.chatting import GATE, Desk
+from tests.support.dagster_history import live_in
 from tests.support.frozen import API, PASSWORD, RELEASES, ROOT, SECRET_URL, TOKEN, WEBHOOK
 from tests.support.knowing import Knower, gift, org
 from tests.support.playbooks import CONNECTOR, FETCH, POLL, SAVE, furnish, steps
 from tests.support.receiver import Receiver
 from tests.support.watching import Watcher
 from weirkeep.app import inbox, incidents, learning, links, runs, sessions, users
+from weirkeep.app.backfilled_assets import spare
 from weirkeep.app.connectors.credentials import set_credential
+from weirkeep.app.dagster_home import DagsterHome
 from weirkeep.app.keeping.backup import back_up
 from weirkeep.app.knowledge.merging import merge_entities
 from weirkeep.app.outputs.notifying import mark_seen
 from weirkeep.app.playbooks.triggers import judge_poll
+from weirkeep.app.rates import count_start
 from weirkeep.app.response.pipeline import scan_and_respond
 from weirkeep.app.teams import members, threads
 from weirkeep.catalog.connections import address_columns
@@ -169,10 +173,13 @@ def freeze(target):
             desk.write("semantic/shop.yaml", ENTRIES)
             add_people(desk), run_playbooks(desk), fill_the_graph(project), add_secrets(desk)
             links.record_address(project, "console", None)
+            count_start(project, desk.user("ann")), spare(project, ["ingest/orders"])
         make_neutral(root, {str(root): ROOT, api.url: API, f"http://127.0.0.1:{receiver.port}": WEBHOOK})
         # Git ignores a folder by the name .weirkeep.
         shutil.copytree(root, target / "project", ignore=shutil.ignore_patterns(".weirkeep"))
         shutil.copytree(root / ".weirkeep", target / "home", ignore=shutil.ignore_patterns(".gitignore", "layer.json"))
+        # In the backup alone, since as files it is many times the size of all else.
+        live_in(DagsterHome.of(project).folder)
         with project:
             back_up(project, CLI, target / "backup.zip", with_key=True)
 

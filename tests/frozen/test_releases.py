@@ -6,6 +6,7 @@ from contextlib import closing
 
 import pytest
 
+from tests.support.dagster_history import dagster_of, in_this_process, shown, work
 from tests.support.frozen import PASSWORD, ROOT, SECRET_URL, TOKEN, all_releases, contents, desk_at, mute, thaw
 from tests.support.knowing import ALL, Knower
 from weirkeep.app import connections, inbox, incidents, sessions
@@ -24,7 +25,8 @@ from weirkeep.connectors.secrets import find_secret
 from weirkeep.core.actors import COMMAND_LINE as CLI
 from weirkeep.warehouse.address import Address
 
-pytestmark = pytest.mark.parametrize("release", all_releases(), ids=lambda folder: folder.name)
+__all__ = ["in_this_process"]
+each_release = pytest.mark.parametrize("release", all_releases(), ids=lambda folder: folder.name)
 
 
 def counts_in(release):
@@ -33,6 +35,7 @@ def counts_in(release):
         return {name: state.execute(f"SELECT count(*) FROM {name}").fetchone()[0] for name in names}
 
 
+@each_release
 def test_it_has_rows_in_every_table_and_no_migration_loses_one(release, tmp_path):
     frozen = counts_in(release)
     assert min(frozen.values()) > 0
@@ -42,13 +45,14 @@ def test_it_has_rows_in_every_table_and_no_migration_loses_one(release, tmp_path
     assert {name: (frozen[name], now[name]) for name in frozen if now.get(name, frozen[name]) < frozen[name]} == {}
 
 
+@each_release
 @pytest.mark.parametrize("way", ["in place", "from its backup"])
 def test_all_of_it_is_read_and_its_work_goes_on(release, way, tmp_path):
     if way == "in place":
         thaw(tmp_path, release)
     else:
         with desk_at(tmp_path).project as project:
-            restore(project, CLI, release / "backup.zip")
+            restore(project, CLI, release / "backup.zip", with_dagster=False)
         shutil.copy(release / "project/shop.sqlite", tmp_path)
         mute(tmp_path)
     with (desk := desk_at(tmp_path)).project as project:
@@ -67,6 +71,16 @@ def test_all_of_it_is_read_and_its_work_goes_on(release, way, tmp_path):
         inbox.approve(project, CLI, next(each.id for each in desk.gates if each.summary == "Keep 3?"))
         assert desk.kept(table="approved") == [1, 2, 3]
         assert [each.status for each in list_executions(project, CLI, ALL).items] == ["succeeded"] * 4
+
+
+# The first is a state from before any release, and is kept for the migrations' sake.
+@pytest.mark.parametrize("release", all_releases()[1:], ids=lambda folder: folder.name)
+def test_dagster_reads_its_history_and_adds_to_it(release, tmp_path, in_this_process):
+    with desk_at(tmp_path).project as project:
+        assert restore(project, CLI, release / "backup.zip").dagster.runs == 2
+    with dagster_of(project) as instance:
+        assert all(shown(instance).values())
+        assert work(instance, "west") == shown(instance)["in order"][-1][0]
 
 
 def check_definitions_and_secrets(desk):

@@ -6,7 +6,7 @@ import random
 import sqlite3
 from contextlib import closing
 from io import BytesIO
-from zipfile import ZIP_BZIP2, ZIP_STORED, ZipFile
+from zipfile import ZIP_BZIP2, ZIP_STORED, ZipFile, ZipInfo
 
 import pytest
 
@@ -23,7 +23,7 @@ WORKSPACE = "storage/project/workspace.sqlite"
 def rewritten(changes, manifest=None, *, listed=True, method=ZIP_STORED):
     """A change is new bytes, None to leave a member out, or SQL to run on it. `listed` makes the manifest agree."""
     with ZipFile(GOOD) as archive:
-        members = {name: archive.read(name) for name in archive.namelist()}
+        members = {name: archive.read(name) for name in archive.namelist() if not (listed and is_dagsters(name))}
     heading = json.loads(members.pop("manifest.json")) | (manifest or {})
     for name, change in changes.items():
         members[name] = after_sql(members[name], change) if isinstance(change, str) else change
@@ -34,6 +34,11 @@ def rewritten(changes, manifest=None, *, listed=True, method=ZIP_STORED):
         for name, content in {**members, "manifest.json": json.dumps(heading)}.items():
             archive.writestr(name, content)
     return file.getvalue()
+
+
+def is_dagsters(name):
+    """Those are left out, since loading them starts Dagster."""
+    return name.startswith(("dagster.db", "printed/"))
 
 
 def after_sql(content, text):
@@ -58,6 +63,7 @@ CASES = {
     "no state": (lambda: rewritten({"state.db": None}), "it has no state"),
     "a member is lost": (lambda: rewritten({WORKSPACE: None}, listed=False), "not those that its manifest lists"),
     "a member is changed": (lambda: rewritten({"secret.key": b"A" * 44}, listed=False), "not as it was written"),
+    "a member is added": (lambda: rewritten({"project/a": b"x"}, listed=False), "not those that its manifest lists"),
     "no date": (lambda: rewritten({}, {"created_at": "soon"}), "manifest is malformed"),
     "a method without bounds": (lambda: rewritten({}, method=ZIP_BZIP2), "compressed in another way"),
     "a newer archive": (lambda: rewritten({}, {"format": 2, "members": 1}, listed=False), "newer Weirkeep"),
@@ -119,6 +125,29 @@ def test_no_changed_byte_changes_what_is_restored(tmp_path):
     assert refused > 100
 
 
+class UnmarkedName(ZipInfo):
+    def _encodeFilenameFlags(self):  # noqa: N802
+        return self.filename.encode(), 0
+
+
+@pytest.mark.parametrize(
+    ("top", "separator", "entry"),
+    [("", "/", ZipInfo), ("./", "/", ZipInfo), ("my backup/", "/", UnmarkedName), ("backup/", "\\", ZipInfo)],
+    ids=["zip", "tar", "macOS", "PowerShell"],
+)
+def test_one_that_was_unzipped_and_zipped_again_reads_the_same(top, separator, entry, tmp_path):
+    odd = ("project/playbooks/manifest.json", "storage/project/documents/__MACOSX Zoë.md")
+    (clean := tmp_path / "clean.zip").write_bytes(rewritten(dict.fromkeys(odd, b"x")))
+    litter = [f"{top}project/", f"{top}project/playbooks/", f"{top}.DS_Store", f"__MACOSX/{top}._manifest.json"]
+    with ZipFile(clean) as source, ZipFile(again := tmp_path / "again.zip", "w") as archive:
+        for name, content in (
+            dict.fromkeys(litter, b"") | {top + n: source.read(n) for n in source.namelist()}
+        ).items():
+            (info := entry(name.replace("/", separator))).create_system = 3 if separator == "/" else 0
+            archive.writestr(info, content)
+    assert unpack(again, None) == unpack(clean, None)
+
+
 def test_one_that_would_fill_the_disk_is_not_unpacked(target, monkeypatch):
     monkeypatch.setattr("shutil.disk_usage", lambda _: type("Usage", (), {"free": 100_000}))
     with pytest.raises(WeirkeepError, match="has no room"):
@@ -132,5 +161,5 @@ def test_a_failure_at_the_very_end_takes_all_back(target, monkeypatch):
 
     monkeypatch.setattr(restoring, "_take_keys", fail)
     with pytest.raises(UnavailableError):
-        restoring.restore(target, CLI, GOOD)
+        restoring.restore(target, CLI, GOOD, with_dagster=False)
     assert_untouched(target)

@@ -11,6 +11,7 @@ from dagster._core.storage.schedules.schema import ScheduleStorageSqlMetadata
 from tests.support.frozen import SECRET_URL, contents, desk_at
 from weirkeep.app import inbox
 from weirkeep.app.keeping.moving import move_state
+from weirkeep.app.supervisor import only_daemon
 from weirkeep.core.actors import COMMAND_LINE as CLI
 from weirkeep.core.errors import ConflictError, UnavailableError
 from weirkeep.store import copying
@@ -26,7 +27,7 @@ def test_no_table_has_the_name_of_one_of_dagsters():
     assert {name for each in DAGSTERS for name in each.tables} & set(metadata.tables) == set()
 
 
-def test_the_state_arrives_whole_or_not_at_all(shop, empty_database, monkeypatch):
+def test_the_state_arrives_whole_or_not_at_all(shop, empty_database, monkeypatch, tmp_path):
     engine, project = sa.create_engine(postgres_url(empty_database), poolclass=sa.NullPool), shop.project
     RunStorageSqlMetadata.create_all(engine)
     with project.store.write() as transaction:
@@ -45,6 +46,9 @@ def test_the_state_arrives_whole_or_not_at_all(shop, empty_database, monkeypatch
         patch.setattr(
             copying, "insert", lambda to, table, rows: insert(to, table, rows[: 1 if table.name == "users" else None])
         )
+        move_state(project, CLI, empty_database)
+    busy = desk_at(tmp_path / "up", WEIRKEEP_DATABASE_URL=empty_database).project
+    with busy, only_daemon(busy), pytest.raises(ConflictError, match="is running on postgresql"):
         move_state(project, CLI, empty_database)
     on_disk = path.read_bytes()
     assert move_state(project, CLI, empty_database).altered_texts == 1

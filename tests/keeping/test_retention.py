@@ -77,7 +77,7 @@ def test_in_the_end_only_what_is_needed_is_left(engine, tmp_path, request, monke
     environ = {"WEIRKEEP_DATABASE_URL": request.getfixturevalue("empty_database")} if engine == "postgresql" else {}
     monkeypatch.setattr(sweep, "_KEYS_AT_A_TIME", 3)
     with desk_at(tmp_path, **environ).project as project:
-        restore(project, CLI, all_releases()[-1] / "backup.zip")
+        restore(project, CLI, all_releases()[-1] / "backup.zip", with_dagster=False)
         mute(tmp_path)
         [incident] = incidents.list_incidents(project, CLI, refresh=False)
         project.clock.advance(days=4000)

@@ -20,6 +20,8 @@ from weirkeep.core.errors import InvalidInputError, NotFoundError, WeirkeepError
 from weirkeep.core.wording import file_size, listed, one_line
 from weirkeep.files.source import CHUNK_BYTES, FETCH_AGAIN, Source, reader_of
 
+# The entries of a zip that are folders, are hidden, or are macOS's own.
+NOT_CONTENT = re.compile(r"(^|/)(\.[^/]|__MACOSX)|/$")
 _DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, OSError, ValueError)
 _OPENERS: tuple[tuple[bytes, Callable[[IO[bytes]], Any]], ...] = (
     (rb"\x1f\x8b", gzip.open),
@@ -64,7 +66,7 @@ def open_zip(source: Source) -> zipfile.ZipFile:
 
 def _members(source: Source, pattern: str) -> Iterator[Source]:
     with open_zip(source) as archive:
-        names = sorted({name for name in archive.namelist() if not re.search(r"(^|/)(\.[^/]|__MACOSX)|/$", name)})
+        names = sorted({name for name in archive.namelist() if not NOT_CONTENT.search(name)})
         if "[Content_Types].xml" in names:
             peek(source)
             yield source

@@ -5,11 +5,11 @@ import re
 import shutil
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 from typing import IO
-from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
+from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile, ZipInfo
 
 from pydantic import BaseModel, Field, ValidationError
 
@@ -19,6 +19,7 @@ from weirkeep.app.outputs.shelves import Place
 from weirkeep.core import limits
 from weirkeep.core.errors import ConflictError, InvalidInputError, NotFoundError
 from weirkeep.core.wording import file_size, one_line
+from weirkeep.files.archives import NOT_CONTENT
 
 FORMAT = 1
 MANIFEST, STATE, HISTORY, KEY = "manifest.json", "state.db", "dagster.db", "secret.key"
@@ -29,6 +30,8 @@ RUN_ID = r"[0-9a-fA-F-]{32,36}"
 _PRINTED = re.compile(rf"{PRINTED}/{RUN_ID}/compute_logs/[^/]+\.(out|err|complete)")
 SHELVES = (Place.DOCUMENTS.value, Place.DOWNLOADS.value)
 _CHUNK = 1 << 20
+# As a zip's entries have them.
+_IS_UTF8, _WINDOWS = 1 << 11, 0
 
 
 class Member(BaseModel):
@@ -73,13 +76,14 @@ def new_archive(file: IO[bytes]) -> ZipFile:
 def unpack(path: Path, folder: Path | None) -> tuple[Manifest, Mapping[str, Path]]:
     """Checks every member. Each is put in `folder` under a number, so that no name in the archive is ever a path."""
     with _opened(path) as archive:
-        manifest, unpacked = _manifest(path, archive), {}
+        held = _entries(path, archive)
+        manifest, unpacked = _manifest(path, archive, held), {}
         size = sum(each.size for each in manifest.members.values())
         if folder and size * 2 > shutil.disk_usage(folder).free:
             cause = f"{path} holds {size / 1e6:,.0f} MB, and {folder.parent} has no room for twice that."
             raise InvalidInputError(cause, "Free some space. Nothing was changed.")
         for number, (name, expected) in enumerate(manifest.members.items()):
-            with archive.open(name) as member:
+            with archive.open(held[name]) as member:
                 if folder is None:
                     found = _pour(member, None)
                 else:
@@ -98,6 +102,8 @@ def refusal(path: Path, why: str) -> InvalidInputError:
 
 @contextmanager
 def _opened(path: Path) -> Iterator[ZipFile]:
+    if (path / MANIFEST).is_file():
+        raise InvalidInputError(f"{path} is a backup that was unzipped.", "Give the zip, or zip this folder again.")
     if not path.is_file():
         raise NotFoundError(f"There is no file {path}.", "Give the path of what `weirkeep backup` wrote.")
     try:
@@ -110,8 +116,26 @@ def _opened(path: Path) -> Iterator[ZipFile]:
         raise InvalidInputError(cause, "Check the file, its permissions and the disk's free space.") from None
 
 
-def _manifest(path: Path, archive: ZipFile) -> Manifest:
-    held = {each.filename: each for each in archive.infolist()}
+def _entries(path: Path, archive: ZipFile) -> dict[str, ZipInfo]:
+    """Whatever zips a backup again may put a folder around it all."""
+    files = [(name, each) for each in archive.infolist() if not (name := _name_of(each)).endswith("/")]
+    top = min((name for name, _ in files if name.rpartition("/")[2] == MANIFEST), key=len, default="")
+    held = {name.removeprefix(top.removesuffix(MANIFEST)): each for name, each in files}
+    if len(held) != len(files):
+        raise refusal(path, "it has two members of one name")
+    return held
+
+
+def _name_of(entry: ZipInfo) -> str:
+    """Some programs write UTF-8 and do not say so, and PowerShell parts folders as Windows does."""
+    name = entry.filename.replace("\\", "/") if entry.create_system == _WINDOWS else entry.filename
+    if not entry.flag_bits & _IS_UTF8:
+        with suppress(UnicodeError):
+            name = name.encode("cp437").decode()
+    return name
+
+
+def _manifest(path: Path, archive: ZipFile, held: Mapping[str, ZipInfo]) -> Manifest:
     # zipfile unpacks the other methods without heed to the size that is asked for.
     if any(each.compress_type not in (0, ZIP_DEFLATED) for each in held.values()):
         raise refusal(path, "it is compressed in another way")
@@ -119,7 +143,7 @@ def _manifest(path: Path, archive: ZipFile) -> Manifest:
         raise refusal(path, "it has no manifest")
     if held[MANIFEST].file_size > limits.BACKUP_MANIFEST_BYTES:
         raise refusal(path, f"its manifest is over {file_size(limits.BACKUP_MANIFEST_BYTES)}")
-    with archive.open(MANIFEST) as member:
+    with archive.open(held[MANIFEST]) as member:
         text = member.read(held[MANIFEST].file_size)
     try:
         if (heading := _Heading.model_validate_json(text)).format > FORMAT:
@@ -128,13 +152,14 @@ def _manifest(path: Path, archive: ZipFile) -> Manifest:
         manifest = Manifest.model_validate_json(text)
     except ValidationError:
         raise refusal(path, "its manifest is malformed") from None
-    sizes = {name: each.file_size for name, each in held.items() if name != MANIFEST}
-    if len(held) != len(archive.infolist()) or sizes != {name: each.size for name, each in manifest.members.items()}:
+    litter = {name for name in held if name not in manifest.members and NOT_CONTENT.search(name)}
+    sizes = {name: each.file_size for name, each in held.items() if name != MANIFEST and name not in litter}
+    if stray := next((name for name in manifest.members if not has_a_place(name)), None):
+        raise refusal(path, f"'{one_line(stray, 80)}' has no place in a project")
+    if sizes != {name: each.size for name, each in manifest.members.items()}:
         raise refusal(path, "its members are not those that its manifest lists")
     if STATE not in sizes:
         raise refusal(path, "it has no state")
-    if stray := next((name for name in sizes if not has_a_place(name)), None):
-        raise refusal(path, f"'{one_line(stray, 80)}' has no place in a project")
     return manifest
 
 

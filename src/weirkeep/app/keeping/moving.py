@@ -15,7 +15,9 @@ from weirkeep.core.refs import WHOLE_PROJECT
 from weirkeep.files.whole import writing_whole
 from weirkeep.store.copying import Copied, copy_state, require_empty
 from weirkeep.store.database import Store, Transaction
+from weirkeep.store.leases import is_held
 from weirkeep.store.tables import metadata
+from weirkeep.store.tables.runs import DAEMON_LEASE
 
 
 class Moved(BaseModel):
@@ -39,7 +41,7 @@ def move_state(project: Project, actor: Actor, url: str | None = None, *, with_d
     # The source is opened for writing, so that nothing that starts meanwhile can change it.
     with closing(Store(url)) as target, closing(Store(path)) as source, source.write() as reading:
         with scratch_folder(project) as scratch, target.write() as writing:
-            require_empty(writing, target.location, "Give a database without Weirkeep's rows. Dagster's may be there.")
+            require_free(project, writing, target.location, "Give a database without Weirkeep's rows.")
             copied = arrive(project, reading, writing)
             history = dump_history(_with_state_at(project, None), dump := scratch / "dagster.db", wanted=with_dagster)
             if history.is_carried:
@@ -51,6 +53,13 @@ def move_state(project: Project, actor: Actor, url: str | None = None, *, with_d
     return Moved(
         source=str(path), target=target.location, rows=copied.rows, altered_texts=copied.altered, dagster=history
     )
+
+
+def require_free(project: Project, target: Transaction, where: str, fix: str) -> None:
+    """A daemon would go on writing to the Dagster's storage that is being replaced."""
+    if is_held(target, DAEMON_LEASE, project.clock()):
+        raise ConflictError(f"`weirkeep up` is running on {where}. Nothing was changed.", "Stop it first.")
+    require_empty(target, where, fix)
 
 
 def arrive(project: Project, source: Transaction, target: Transaction) -> Copied:

@@ -12,7 +12,7 @@ from pydantic import BaseModel
 from weirkeep.app.keeping.archive import HISTORY, KEY, PRINTED, STATE, STORAGE, Manifest, count_files, refusal, unpack
 from weirkeep.app.keeping.dagster_history import History, load_history, unlink_lost_runs
 from weirkeep.app.keeping.keys import key_status
-from weirkeep.app.keeping.moving import arrive
+from weirkeep.app.keeping.moving import arrive, require_free
 from weirkeep.app.keeping.placing import Placement, placing, plan_places
 from weirkeep.app.keeping.scratch import scratch_folder
 from weirkeep.app.keeping.vetting import vet_database, vet_paths
@@ -20,18 +20,16 @@ from weirkeep.app.outputs.places import WORKSPACE
 from weirkeep.app.outputs.shelves import KEPT
 from weirkeep.app.project import Project
 from weirkeep.core.actors import Access, Actor, require
-from weirkeep.core.errors import ConflictError, InvalidInputError, UnavailableError
+from weirkeep.core.errors import InvalidInputError, UnavailableError
 from weirkeep.core.refs import WHOLE_PROJECT
 from weirkeep.files.folders import file_stamp
-from weirkeep.store.copying import require_empty
 from weirkeep.store.database import Store, Transaction
-from weirkeep.store.leases import is_held
 from weirkeep.store.sealed import reseal, sealed_values
 from weirkeep.store.secrets import Vault
 from weirkeep.store.statements import update_by_id, upsert
 from weirkeep.store.tables import graph, metadata
 from weirkeep.store.tables.outputs import output_files
-from weirkeep.store.tables.runs import DAEMON_LEASE, RESTORE, chores
+from weirkeep.store.tables.runs import RESTORE, chores
 
 _MAKE_ROOM = (
     "Restore into a new folder or a new database. To go back in place, stop Weirkeep, move .weirkeep away, and give "
@@ -56,9 +54,10 @@ def restore(
 ) -> Restored:
     require(actor, Access.ADMINISTRATOR, "restore a backup")
     with project.store.read() as transaction:
-        require_empty(transaction, project.store.location, _MAKE_ROOM)
-        if is_held(transaction, DAEMON_LEASE, project.clock()):
-            raise ConflictError("`weirkeep up` is running for this project.", "Stop it first.")
+        require_free(project, transaction, project.store.location, _MAKE_ROOM)
+    if project.vault.has_key:
+        # Refused now if it is malformed, and not once Dagster's history is written.
+        project.vault.keys()
     given = Vault(key_file).keys() if key_file else []
     with scratch_folder(project) as scratch:
         manifest, unpacked = unpack(path, scratch)
@@ -69,7 +68,7 @@ def restore(
                 vet_database(path, name, unpacked[name])
         keys, plan = [*given, *_keys_in(path, unpacked)], plan_places(project, unpacked)
         with _staged(path, unpacked[STATE]) as source, placing(plan, unpacked), project.store.write() as target:
-            require_empty(target, project.store.location, _MAKE_ROOM)
+            require_free(project, target, project.store.location, _MAKE_ROOM)
             copied = arrive(project, source, target)
             _restamp(target, manifest, plan)
             _renew_graph_tokens(target)
@@ -132,9 +131,6 @@ def _keys_in(archive: Path, unpacked: Mapping[str, Path]) -> list[str]:
 
 def _take_keys(vault: Vault, transaction: Transaction, keys: list[str]) -> None:
     """A project that has a key keeps it, and the secrets are encrypted afresh."""
-    if vault.has_key:
-        # Refused now if it is malformed, and not once all is committed.
-        vault.keys()
     if keys and vault.has_key:
         reseal(transaction, list(sealed_values(transaction)), Vault(vault.key_file, ",".join(keys)), vault)
     elif keys:
