@@ -1,6 +1,7 @@
 """A newcomer's first day, in real Chromium and against `weirkeep serve`."""
 
 import json
+import os
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -23,9 +24,15 @@ PAGES += ("/connections/shop", "/connections/shop/table?name=main.orders", "/set
 @contextmanager
 def serve(folder):
     command = [sys.executable, "-m", "weirkeep", "serve", "--port", str(free_port()), "--json"]
-    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as server:
+    # Only a terminal is shown the link.
+    screen, terminal = os.openpty()
+    with (
+        os.fdopen(screen) as shown,
+        subprocess.Popen(command, cwd=folder, stdout=terminal, stderr=subprocess.PIPE, text=True) as server,
+    ):
+        os.close(terminal)
         try:
-            yield json.loads(server.stdout.readline())
+            yield json.loads(shown.readline())
         finally:
             server.terminate()
         assert (server.wait(30), "Traceback" in server.stderr.read()) == (0, False)
