@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import product
 
-from weirkeep.semantic.entries.tables import EntityEntry, JoinKind, TableEntry
+from weirkeep.semantic.entries.tables import EntityEntry, JoinEntry, JoinKind, TableEntry
 from weirkeep.semantic.layer import Layer
 
 # Layers are few and large: a long-lived process keeps what it derived from the latest ones only.
@@ -65,13 +65,17 @@ def links_of(layer: Layer) -> Links:
     return {name: tuple(links.values()) for name, links in found.items()}
 
 
+def link_of(layer: Layer, table: str, join: JoinEntry) -> Link:
+    keys, shared = tuple(join.keys.items()), _partitions(layer.tables[table].entry, layer.tables[join.to].entry)
+    return Link(table, join.to, keys, join.kind, join.source, join.confidence, join.name, partitions=shared)
+
+
 def _declared(layer: Layer) -> Iterator[Link]:
     for name, table in layer.tables.items():
         for join in table.entry.joins:
             other = layer.tables.get(join.to)
             if other and other.connection == table.connection:
-                keys, shared = tuple(join.keys.items()), _partitions(table.entry, other.entry)
-                yield Link(name, join.to, keys, join.kind, join.source, join.confidence, join.name, partitions=shared)
+                yield link_of(layer, name, join)
 
 
 def _through_entities(layer: Layer) -> Iterator[Link]:

@@ -80,7 +80,7 @@ def _aggregate_faults(tables: Mapping[str, LayerTable], entry: MeasureEntry, sql
     semi = entry.semi_additive
     yield from _unknown("time", [entry.time] if entry.time else [], table)
     yield from _unknown("semi_additive", [*semi.per, *([semi.time] if semi.time else [])] if semi else [], table)
-    if semi and not (semi.time or entry.time or table.entry.time):
+    if semi and not (semi.time or entry.time or table.entry.time or table.entry.time_from):
         yield "semi_additive", f"{entry.name} has no time to find the {semi.keep} of.", f"Give {entry.table} a 'time'."
     try:
         tree = expression(sql, dialect)

@@ -38,6 +38,8 @@ def joins(*tables, **options):
         (("orders", "billing_address_id"), ("addresses", "id"), "orders.billing_address_id = addresses.id"),
         (("rules", "security_group_id"), ("securitygroups", "id"), "rules.security_group_id = securitygroups.id"),
         (("disks", "host_uuid:text"), ("hosts", "id uuid:text"), "disks.host_uuid = hosts.uuid"),
+        (("orders", "id custkey"), ("customer", "custkey"), "orders.custkey = customer.custkey"),
+        (("emp", "id dept_id"), ("dept", "id"), "emp.dept_id = dept.id"),
         (("sales.orders", "store_id"), ("retail.stores", "id"), "orders.store_id = stores.id"),
     ],
 )
@@ -63,8 +65,17 @@ def test_prefixed_and_shortened_keys_are_matched():
         [table("orders", "price_id"), table("prices", "price_id day:date", primary_key=("price_id", "day"))],
         [table("crm__deals", "stage_code:text"), table("jobs__stages", "stage_code:text")],
         [table("orders", "user_id"), *(table(f"s{number}.users", "id") for number in range(3))],
+        [table("web_page", "web_page_sk web_page_id"), table("catalog_page", "catalog_page_sk catalog_page_id")],
     ],
-    ids=["own ids", "types differ", "a borrowed key", "part of a key", "another source's codes", "many rivals"],
+    ids=[
+        "own ids",
+        "types differ",
+        "a borrowed key",
+        "part of a key",
+        "another source's codes",
+        "many rivals",
+        "no role",
+    ],
 )
 def test_no_join_is_invented(tables):
     assert joins(*tables) == {}
@@ -91,6 +102,27 @@ def test_a_renamed_column_keeps_the_join_of_its_origin():
     found = joins(orders, report, table("customers", "id"), origins=origins)
     inherited, direct = found["report.buyer = customers.id"], found["orders.customer_id = customers.id"]
     assert inherited.source == "lineage" and inherited.confidence < direct.confidence
+
+
+@pytest.mark.parametrize(
+    ("name", "columns", "expected"),
+    [
+        ("order_items", "order_id quantity", "orders"),
+        ("order_items", "order_id quantity created_at:timestamp", None),
+        ("refunds", "order_id amount", None),
+        ("sales", "ship_date_sk sold_date_sk amount", "sold_date"),
+        ("sales", "due_date_sk amount", None),
+        ("customers", "id first_order_date_sk", None),
+    ],
+)
+def test_only_a_line_or_a_fact_with_a_date_key_borrows_its_time(name, columns, expected):
+    parents = table("orders", "id order_date:date"), table("date_dim", "date_sk date:date year month day")
+    assert drafted(table(name, columns), *parents)[name].table.time_from == expected
+
+
+def test_a_price_times_its_quantity_is_added_up():
+    measures = drafted(table("lines", "l_extendedprice l_ext_list_price l_list_price"))["lines"].measures
+    assert [each.sql[:3] for each in measures[1:]] == ["sum", "sum", "avg"]
 
 
 def test_only_evident_measures_are_drafted():

@@ -4,6 +4,7 @@ from sqlglot import exp
 
 from weirkeep.semantic.asking.scope import Scope, UnclearError
 from weirkeep.semantic.asking.sentence import Condition, Reading
+from weirkeep.semantic.compiler.elements import elements_of
 from weirkeep.semantic.layer import Layer, Rule
 from weirkeep.semantic.logic.implication import Prover
 from weirkeep.semantic.logic.reading import Reader
@@ -61,10 +62,12 @@ def _check_time(layer: Layer, condition: Condition) -> None:
     """The orders "shipped in May" are not those of May that have been shipped since."""
     table = layer.tables[condition.term.table]
     said = {stem(word) for text in condition.values or [condition.term.name] for word in words_of(text)}
+    if not (time := elements_of(layer).time_of(condition.term.table)):
+        return
     for column in table.structure.columns:
-        is_other = table.entry.time and column.name.casefold() != table.entry.time.casefold()
+        is_other = column.name.casefold() != time.name.casefold()
         if column.family in TEMPORAL and is_other and said.intersection(map(stem, words_of(column.name)[:-1])):
             raise UnclearError(
-                f"Periods go by {table.entry.time}, and the question may mean {column.name}. "
+                f"Periods go by {time.name}, and the question may mean {column.name}. "
                 "`weirkeep query --where` can filter on either."
             )

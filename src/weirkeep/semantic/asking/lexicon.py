@@ -121,3 +121,6 @@ def _column_phrases(table: LayerTable) -> Iterator[tuple[str, str]]:
     listed = {column.name.casefold() for column in table.entry.columns}
     yield from ((each.name, each.name) for each in table.structure.columns if each.name.casefold() not in listed)
     yield from ((each.name, phrase) for each in table.entry.columns for phrase in (each.name, *each.synonyms))
+    keyed = KeyedTable(table.structure)
+    if keyed.has_prefix:
+        yield from ((each.name, " ".join(words_of(each.name)[1:])) for each in table.structure.columns)

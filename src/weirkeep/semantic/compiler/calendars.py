@@ -55,16 +55,16 @@ class Calendars:
             return
         reading = self._reading(time.table)
         value: Tree = (exp.Max if is_end else exp.Min)(this=dates.comparable(reading.moment(time)))
-        source, where = reading.source, list(map(reading.rule, scan.rows.rules))
+        source, joins, where = reading.source, reading.joins, list(map(reading.rule, scan.rows.rules))
         for move in _reach(scan) if is_end else ():
             if self.statement.dialect == "sqlite":
                 # Its parser gives up on calls that are nested about twenty deep.
-                name = self.statement.define("reach", select({TIME: value}, source, where=where))
-                value, source, where = trees.column(TIME, name), clause(name), []
+                name = self.statement.define("reach", select({TIME: value}, source, joins, where))
+                value, source, joins, where = trees.column(TIME, name), clause(name), [], []
             value = dates.moved(value, move) if isinstance(move, Span) else self._end_of(value, move, step)
         if not is_end and scan.window and scan.gaps is not None and scan.grain:
             value = dates.start_of(value, scan.grain)
-        yield select({TIME: dates.instant(value)}, source, where=where)
+        yield select({TIME: dates.instant(value)}, source, joins, where)
 
     def _end_of(self, value: Tree, grain: str, step: str) -> Tree:
         if grain == step:

@@ -2,13 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Literal
 
 from weirkeep.core.errors import InvalidInputError, did_you_mean
 from weirkeep.semantic.layer import Layer, LayerTable
-from weirkeep.semantic.links import LAYERS_REMEMBERED, Link, links_of
+from weirkeep.semantic.links import LAYERS_REMEMBERED, Link, link_of, links_of
 from weirkeep.semantic.own_columns import catalog_column
 from weirkeep.semantic.rules import rules_on
 from weirkeep.warehouse.structure import TEMPORAL, Column, Family
@@ -33,6 +33,8 @@ class Element:
     # The finest that it tells. None where it is not a time, or is as exact as it is stored.
     grain: str | None = field(default=None, compare=False)
     listed: bool = field(default=True, compare=False)
+    # The join to the table that holds it, where it is a time that is borrowed.
+    via: Path = field(default=(), compare=False)
 
 
 class Elements:
@@ -79,6 +81,15 @@ class Elements:
         if element := self.find(table, name):
             return element
         raise InvalidInputError(f"{table} has no column '{name}'.", did_you_mean(name, self.of(table)))
+
+    def time_of(self, table: str) -> Element | None:
+        entry = self.layer.tables[table].entry
+        if not entry.time_from:
+            return self.get(table, entry.time) if entry.time else None
+        join = next(each for each in entry.joins if entry.time_from == (each.name or each.to))
+        lent = self.get(join.to, str(self.layer.tables[join.to].entry.time))
+        link = link_of(self.layer, table, join)
+        return replace(lent, table=table, name=f"{entry.time_from}__{lent.name}", via=(link,))
 
     def own_labels(self, table: str) -> list[str]:
         """What may stand before the name of one of a table's own elements, the usual one first."""

@@ -120,8 +120,7 @@ class Planner:
 
     def _viewpoints(self, entry: MeasureEntry) -> Iterator[Viewpoint]:
         if entry.table:
-            time = entry.time or self.layer.tables[entry.table].entry.time
-            element = self.elements.get(entry.table, time) if time else None
+            element = self.elements.get(entry.table, entry.time) if entry.time else self.elements.time_of(entry.table)
             yield Viewpoint(self.elements, entry.table, element, entry.name, self.basis.notes)
         names = [given.measure or name for name, given in self._inputs(entry).items()]
         names += [entry.cumulative.measure] if entry.cumulative else [entry.conversion.base] if entry.conversion else []

@@ -56,6 +56,7 @@ class Reading:
         return condition_of(self.statement.layer, rule, self._alias(path)) or exp.true()
 
     def stored(self, element: Element, path: Path = ()) -> Tree:
+        path = (*path, *element.via)
         if element.column:
             return trees.column(element.column.name, self._alias(path))
         value = self.rule(element.rule, path) if element.rule else self.own(str(element.sql), path)

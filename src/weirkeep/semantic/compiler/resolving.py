@@ -120,7 +120,7 @@ class Viewpoint:
         if self.time is None:
             raise InvalidInputError(
                 f"{self.subject} has no time, so it cannot be grouped or filtered by one.",
-                f"Give the table {self.table} a 'time', or leave the time out.",
+                f"Give the table {self.table} a 'time' or a 'time_from', or leave the time out.",
             )
         return self.time
 

@@ -10,6 +10,7 @@ from weirkeep.catalog.words import singular, split_words
 from weirkeep.core.names import numbered
 from weirkeep.core.refs import TableName
 from weirkeep.core.wording import clipped, one_line
+from weirkeep.semantic.drafting.borrowed_time import dating_join
 from weirkeep.semantic.drafting.joins import FoundJoin, JoinFinder, Origins
 from weirkeep.semantic.drafting.keys import KEY_WORDS, KeyedTable, Words
 from weirkeep.semantic.drafting.measures import Aggregate, aggregates_of, time_column
@@ -69,7 +70,7 @@ def draft_entries(
     uses = Counter(entry_name(each.name) for found in aggregates.values() for each in found)
     # A measure called `total` would take over that word in every question.
     contested = {"total", *(name for name, number in uses.items() if number > 1)}
-    drafter = _Drafter(source, origins, entry_names, names, contested)
+    drafter = _Drafter(source, origins, entry_names, names, contested, {name: tables[name] for name in new})
     return [drafter.draft(tables[name], joins[name], aggregates[name]) for name in new]
 
 
@@ -112,18 +113,24 @@ class _Drafter:
     names: _Names
     # Names that suit the measures of several tables. None gets one, or a question would be answered from any of them.
     contested: Collection[str]
+    # Only these are known to get a time.
+    drafted: Mapping[TableName, KeyedTable]
 
     def draft(self, keyed: KeyedTable, joins: list[FoundJoin], aggregates: list[Aggregate]) -> Drafted:
         table, name = keyed.table, self.entry_names[keyed.table.name]
         comments = {column.name: self._comment(table.name, column.name) for column in table.columns}
+        written = dict(zip(joins, self._joins(table.name, joins), strict=True))
+        lenders = [join for join in joins if join.target in self.drafted]
+        dating = dating_join(keyed, lenders, self.drafted, has_amounts=len(aggregates) > 1)
         entry = TableEntry(
             name=name,
             table=str(table.name),
             description=brief(table.comment),
             primary_key=keyed.primary_key,
             time=time_column(table),
+            time_from=(written[dating].name or written[dating].to) if dating else None,
             columns=tuple(ColumnEntry(name=column, description=said) for column, said in comments.items() if said),
-            joins=self._joins(table.name, joins),
+            joins=tuple(written.values()),
         )
         measures = tuple(
             MeasureEntry(name=self._name(name, each), table=name, sql=each.sql, description=each.description)

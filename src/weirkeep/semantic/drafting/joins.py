@@ -90,7 +90,8 @@ class JoinFinder:
             if is_other and words[-1] not in KEY_WORDS and (key := target.table.column(target.primary_key[0])):
                 yield target, key, 0.6
         # What is left out in front is a role, as in `billing_address_id`.
-        for role in range(len(words) - 1):
+        # The `web` of `web_pages.web_page_id` is none.
+        for role in range(1 if words[:-1] == table.noun else len(words) - 1):
             stem, ending, doubt = "".join(words[role:-1]), words[-1], 0.1 if role else 0
             for target, key in self._by_key.get(stem + ending, ()):
                 yield target, key, 0.75 - doubt

@@ -13,6 +13,16 @@ KEY_WORDS = SURROGATES | vocabulary("code cd no num number nbr ref")
 _LAYER_WORDS = vocabulary("dim dimension fct fact stg staging raw src tbl ref lkp lookup base int d f t v vw")
 _VERSIONING = vocabulary("dbtvalidto dbtscdid fivetranactive")
 _CURRENT = vocabulary("iscurrent currentflag iscurrentrow")
+_SHORT_FOR = {
+    "acct": "account",
+    "addr": "address",
+    "cust": "customer",
+    "dept": "department",
+    "emp": "employee",
+    "promo": "promotion",
+    "supp": "supplier",
+    "txn": "transaction",
+}
 
 Words = tuple[str, ...]
 
@@ -38,15 +48,20 @@ class KeyedTable:
             words = words[1:]
         while len(words) > 1 and words[-1] in _LAYER_WORDS:
             words = words[:-1]
-        return tuple(map(singular, words))
+        return _in_full(tuple(map(singular, words)))
+
+    @cached_property
+    def has_prefix(self) -> bool:
+        """All its columns start with the same few letters, as `o_orderkey` and `o_custkey` do."""
+        split = [split_words(column.name) for column in self.table.columns]
+        firsts = {words[0] if len(words) > 1 else "" for words in split}
+        return len(split) > 2 and len(firsts) == 1 and 0 < len(next(iter(firsts))) <= 2
 
     @cached_property
     def column_words(self) -> dict[Column, Words]:
-        """Without a short prefix that all share, as in `o_orderkey` and `o_custkey`."""
+        """Without that prefix."""
         split = {column: split_words(column.name) for column in self.table.columns}
-        firsts = {words[0] if len(words) > 1 else "" for words in split.values()}
-        skip = len(split) > 2 and len(firsts) == 1 and 0 < len(next(iter(firsts))) <= 2
-        return {column: _parted(words[skip:]) for column, words in split.items() if words}
+        return {column: _parted(words[self.has_prefix :]) for column, words in split.items() if words}
 
     @cached_property
     def by_spelling(self) -> dict[str, Column]:
@@ -85,4 +100,8 @@ def comparable(first: Column, second: Column) -> bool:
 
 
 def _parted(words: Words) -> Words:
-    return tuple(map(singular, words[:-1])) + unglue(words[-1], SURROGATES)
+    return _in_full(tuple(map(singular, words[:-1])) + unglue(words[-1], SURROGATES))
+
+
+def _in_full(words: Words) -> Words:
+    return tuple(_SHORT_FOR.get(word, word) for word in words)

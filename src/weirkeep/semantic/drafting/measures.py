@@ -10,12 +10,13 @@ from weirkeep.semantic.drafting.keys import KEY_WORDS, KeyedTable
 from weirkeep.warehouse import trees
 from weirkeep.warehouse.structure import NUMERIC, TEMPORAL, Table
 
-_MOST_PER_TABLE = 8
+_MOST_PER_TABLE = 12
 _ADDED_UP = vocabulary(
     "amount amt total subtotal revenue sale cost quantity qty tax fee profit spend refund tip freight click impression "
     "unit hour"
 )
 _AVERAGED = vocabulary("price rating score duration salary")
+_TIMES_QUANTITY = vocabulary("ext extended")
 # Adding these up gives a number that means nothing.
 _NEITHER = KEY_WORDS | vocabulary(
     "avg average mean median min max rate ratio pct percent percentage per rank balance running cumulative ytd mtd "
@@ -57,13 +58,12 @@ def _of_columns(table: KeyedTable, keys: Collection[str], dialect: str) -> Itera
         words = tuple(map(singular, spelt))
         if column.family not in NUMERIC or column.name in keys or not _NEITHER.isdisjoint(words):
             continue
-        written = split_words(column.name)
-        has_prefix = len(written[0]) <= 2 and written[0] != spelt[0]
-        sql, label = trees.name(column.name).sql(dialect), "_".join(written[has_prefix:])
+        sql, label = trees.name(column.name).sql(dialect), "_".join(split_words(column.name)[table.has_prefix :])
         for_one = "unit" in words[:-1] or words == ("unit",) or words[-1] == "hour" == spelt[-1]
         # A product's cost is that of one.
         for_one = for_one or (words[-1] == "cost" and table.noun[-1:] in _CATALOGUES)
-        if "total" in words or (not for_one and words[-1] in _ADDED_UP):
+        is_line_total = words[0] in _TIMES_QUANTITY and words[-1] == "price"
+        if "total" in words or is_line_total or (not for_one and words[-1] in _ADDED_UP):
             name = label if "total" in words else f"total_{label}"
             yield Aggregate(name, f"sum({sql})", f"The sum of {column.name}.")
         elif words[-1] in _AVERAGED:

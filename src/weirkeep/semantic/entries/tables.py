@@ -44,6 +44,8 @@ class TableEntry(Entry):
     entities: tuple[EntityEntry, ...] = ()
     primary_key: tuple[str, ...] = ()
     time: str | None = None
+    # In place of `time`: the join, by its name or its table, to the row that dates this one.
+    time_from: str | None = None
     columns: tuple[ColumnEntry, ...] = ()
     filters: dict[str, str] = Field(default_factory=dict)
     joins: tuple[JoinEntry, ...] = ()

@@ -1,6 +1,6 @@
 """Joins tables' entries to the catalog. A column, filter or join that is wrong is left out, and the table stays."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -17,6 +17,8 @@ from weirkeep.semantic.loading.ledger import Ledger
 from weirkeep.semantic.own_columns import bound, catalog_column, value_of
 from weirkeep.semantic.table_names import TableIndex
 from weirkeep.warehouse.structure import Table
+
+_TIMES = {"time", "time_from"}
 
 
 def sound_tables(ledger: Ledger) -> dict[str, LayerTable]:
@@ -89,8 +91,28 @@ class _Pruner:
         return None if entry.name in self.ledger.lost["tables"] else self._with(changes)
 
     def with_joins(self, tables: Mapping[str, LayerTable]) -> LayerTable:
-        joins = self.table.entry.joins
-        return self._with({"joins": tuple(join for at, join in enumerate(joins) if self._leads(join, at, tables))})
+        entry = self.table.entry
+        joins = tuple(join for at, join in enumerate(entry.joins) if self._leads(join, at, tables))
+        is_dated = entry.time_from and self._lends_time(entry.time_from, joins, tables)
+        return self._with({"joins": joins, "time_from": entry.time_from if is_dated else None})
+
+    def _lends_time(self, name: str, joins: Sequence[JoinEntry], tables: Mapping[str, LayerTable]) -> bool:
+        named = [join for join in joins if name == (join.name or join.to)]
+        if self.table.entry.time:
+            cause, fix = "A table has either 'time' or 'time_from'.", "Keep one."
+        elif len(named) != 1:
+            cause, fix = f"'{name}' does not name one sound join of this table.", "Give a join's 'name', or its 'to'."
+        elif not named[0].kind.endswith("_to_one"):
+            cause, fix = (
+                f"A row may meet several rows of {named[0].to}, and so several times.",
+                "Use a join to one row.",
+            )
+        elif not tables[named[0].to].entry.time:
+            cause, fix = f"{named[0].to} has no time of its own to lend.", f"Give {named[0].to} a 'time'."
+        else:
+            return True
+        self.ledger.note(self.written.origin("time_from"), cause, fix)
+        return False
 
     def _with(self, changes: Mapping[str, Any]) -> LayerTable:
         entry = self.table.entry
@@ -101,7 +123,7 @@ class _Pruner:
         lost = [each.name for each in entry.columns if each not in kept.columns]
         lost += [each.name for each in entry.entities if each not in kept.entities]
         lost += [name for each in entry.joins if each not in kept.joins for name in (each.to, each.name) if name]
-        lost += [*(entry.filters.keys() - kept.filters.keys()), *([METRIC_TIME] if "time" in changed else [])]
+        lost += [*(entry.filters.keys() - kept.filters.keys()), *([METRIC_TIME] if changed.keys() & _TIMES else [])]
         return replace(self.table, entry=kept, left_out=self.table.left_out.union(map(str.casefold, lost)))
 
     def _leads(self, join: JoinEntry, at: int, tables: Mapping[str, LayerTable]) -> bool:

@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 from weirkeep.core.errors import InvalidInputError, NotFoundError, did_you_mean
 from weirkeep.core.wording import listed
 from weirkeep.semantic.asking.tokens import key_of
+from weirkeep.semantic.compiler.elements import elements_of
 from weirkeep.semantic.layer import Layer, Measure, Rule
 from weirkeep.semantic.links import links_of
 from weirkeep.semantic.measures import inputs_of, tables_of
@@ -74,7 +75,7 @@ def table_details(layer: Layer, name: str) -> TableDetails:
         description=entry.description or table.structure.comment or "",
         synonyms=list(entry.synonyms),
         primary_key=list(entry.primary_key or table.structure.primary_key),
-        time=entry.time,
+        time=time.name if (time := elements_of(layer).time_of(name)) else None,
         columns=columns,
         filters=entry.filters,
         joins=[step_of(link) for link in links_of(layer)[name]],
