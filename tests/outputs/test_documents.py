@@ -68,6 +68,8 @@ def test_a_broken_document_is_refused_whichever_way_it_comes(desk, tmp_path):
     for name, content in {"text.pdf": pdf("Quince"), "quince scan.pdf": pdf(""), "quince.xlsx": book}.items():
         upload_document(project, COMMAND_LINE, name, content)
     assert sorted(desk.paths("quince")) == ["quince scan.pdf", "quince.xlsx", "text.pdf"]
+    with pytest.raises(InvalidInputError, match=r"make the folder text\.pdf:"):
+        upload_document(project, COMMAND_LINE, "a.md", b"Quince", "text.pdf")
 
 
 def test_routes_and_pages_show_each_their_own(desk):

@@ -143,7 +143,8 @@ class Filing:
         try:
             target.parent.mkdir(parents=True, exist_ok=True)
         except OSError as error:
-            raise InvalidInputError(f"Could not make {target.parent}: {error.strerror}.", "Name another.") from None
+            cause = f"Could not make the folder {PurePosixPath(path).parent}: {error.strerror}."
+            raise InvalidInputError(cause, "Name another.") from None
         with writing_whole(target, digest_of(self.key)) as file:
             file.write(content)
             if target.exists():
