@@ -6,14 +6,17 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from platform_defs.history.dumping import dump
-from platform_defs.history.loading import load
 from weirkeep.app.dagster_home import STORAGE_URL
 from weirkeep.app.keeping.dagster_history import Outcome
+from weirkeep.core.background import end_with_parent
 from weirkeep.core.errors import WeirkeepError
 
 
 def carry(verb: str, file: Path, place: Path | str) -> Outcome:
+    # Dagster takes seconds to import, in which the parent may end.
+    from platform_defs.history.dumping import dump
+    from platform_defs.history.loading import load
+
     try:
         return Outcome(history={"dump": dump, "load": load}[verb](place, file))
     except WeirkeepError as error:
@@ -25,5 +28,7 @@ def carry(verb: str, file: Path, place: Path | str) -> Outcome:
 
 
 if __name__ == "__main__":
+    # Left behind by a restore that was killed, it would write over the next one's work.
+    end_with_parent()
     outcome = carry(sys.argv[1], Path(sys.argv[2]), os.environ.get(STORAGE_URL) or Path(os.environ["DAGSTER_HOME"]))
     Path(f"{sys.argv[2]}.json").write_text(outcome.model_dump_json())

@@ -1,12 +1,15 @@
 """Dagster's storage is compared through Dagster's own readers, after every way between the engines."""
 
+import os
 import shutil
 import sqlite3
+import sys
 import zlib
 from contextlib import closing
 from zipfile import ZipFile
 
 import dagster as dg
+import psutil
 import pytest
 import sqlalchemy as sa
 from dagster._core.execution.backfill import BulkActionStatus
@@ -16,7 +19,7 @@ from platform_defs.history import dumping
 from tests.keeping.test_bad_archives import rewritten
 from tests.support.dagster_history import dagster_of, in_this_process, live_in, shown, work
 from tests.support.frozen import contents, desk_at, files_in
-from tests.support.servers import free_port
+from tests.support.servers import eventually, free_port
 from weirkeep.app.dagster_home import DagsterHome
 from weirkeep.app.keeping.backup import back_up
 from weirkeep.app.keeping.moving import move_state
@@ -159,6 +162,15 @@ def test_a_bad_one_is_refused_and_the_rest_can_still_be_had(dump, tmp_path, monk
             assert not any(contents(project.store).values())
             assert list(files_in(DagsterHome.of(project).folder)) == []
         assert not restore(project, CLI, tmp_path / "b.zip", with_dagster=False).dagster.is_carried
+
+
+def test_nothing_goes_on_loading_once_its_restore_is_killed(dump, tmp_path):
+    command = [sys.executable, "-m", "weirkeep", "restore", backup_with(dump, "", tmp_path / "b.zip")]
+    with psutil.Popen(command, env=os.environ | {"WEIRKEEP_PROJECT": str(tmp_path / "new")}) as restoring:
+        [loading] = eventually(lambda: [c for c in restoring.children() if "platform_defs.history" in c.cmdline()])
+        restoring.kill()
+    eventually(lambda: not loading.is_running() or loading.status() == psutil.STATUS_ZOMBIE)
+    assert list(tmp_path.glob("new/.weirkeep/dagster/history/runs/*-*.db")) == []
 
 
 def test_the_commands_say_what_becomes_of_it(shop, cli, tmp_path, monkeypatch):

@@ -8,11 +8,11 @@ import subprocess
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from threading import Thread
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from weirkeep.app.links import Links
 from weirkeep.app.project import Project
+from weirkeep.core.background import end_with_parent
 from weirkeep.core.errors import UnavailableError, WeirkeepError
 from weirkeep.core.logs import format_logs
 from weirkeep.monitoring.stored import count_monitors
@@ -72,12 +72,6 @@ def _lower_priority() -> None:
         os.nice(max(0, _NICENESS - os.nice(0)))
 
 
-def _end_with_the_server() -> None:
-    """The pipe closes however the server ends. The next scan sees that the lease's holder has died."""
-    os.read(sys.stdin.fileno(), 1)
-    os._exit(1)
-
-
 def _main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     _lower_priority()
@@ -87,7 +81,8 @@ def _main() -> None:
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
     project, work, given, named = pickle.load(sys.stdin.buffer)
     format_logs(as_json=project.settings.logs.format == "json")
-    Thread(target=_end_with_the_server, daemon=True).start()
+    # The next scan sees that the lease's holder has died.
+    end_with_parent()
     outcome: tuple[type[WeirkeepError] | None, Any]
     try:
         with project:

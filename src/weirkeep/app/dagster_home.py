@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
+from io import FileIO
 from pathlib import Path
 from typing import Any, NoReturn, Self
 
@@ -102,12 +103,11 @@ class DagsterHome:
             yield
 
     def run(self, module: str, *arguments: str) -> None:
-        """Runs a module of `platform_defs` to its end."""
+        """Runs a module of `platform_defs` to its end. Its input is a pipe, so that it can `end_with_parent`."""
         command = [sys.executable, "-m", f"platform_defs.{module}", *arguments]
-        with relayed(self.log, self.project.settings.logs) as log, self.kept_open():
-            done = subprocess.run(
-                command, cwd=code_folder(), env=self.environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log
-            )
+        pipe, held = os.pipe()
+        with FileIO(pipe), FileIO(held, "w"), relayed(self.log, self.project.settings.logs) as log, self.kept_open():
+            done = subprocess.run(command, cwd=code_folder(), env=self.environment, stdin=pipe, stdout=log, stderr=log)
         if done.returncode:
             raise self.failure("Dagster failed")
 
