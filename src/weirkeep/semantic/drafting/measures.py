@@ -10,7 +10,7 @@ from weirkeep.semantic.drafting.keys import KEY_WORDS, KeyedTable
 from weirkeep.warehouse import trees
 from weirkeep.warehouse.structure import NUMERIC, TEMPORAL, Table
 
-_MOST_PER_TABLE = 12
+_MOST_PER_TABLE = 20
 _ADDED_UP = vocabulary(
     "amount amt total subtotal revenue sale cost quantity qty tax fee profit spend refund tip freight click impression "
     "unit hour"
