@@ -171,7 +171,7 @@ def test_tagged_names_are_related_only_by_plain_wordings():
 def test_without_spacy_text_is_passed_over_with_a_note_or_refused_if_it_was_asked_for(watcher, monkeypatch):
     monkeypatch.setitem(sys.modules, "spacy", None)
     step = StepContext(watcher.project, COMMAND_LINE)
-    assert call(watcher.project, "extract_entities", step, data=[TEXT]).count == 0 and "weirkeep[ner]" in step.notes[0]
+    assert call(watcher.project, "extract_entities", step, data=[TEXT]).count == 0 and "install spacy" in step.notes[0]
     with pytest.raises(InvalidInputError, match="needs spaCy"):
         call(watcher.project, "extract_entities", data=[TEXT], method="spacy")
 

@@ -143,7 +143,7 @@ def _pipeline(model: str) -> Any:
     try:
         return import_module("spacy").load(model)
     except ImportError:
-        fix = f"Run `pip install 'weirkeep[ner]'` and `python -m spacy download {model}`."
+        fix = f"Run `pip install spacy` and `python -m spacy download {model}` where Weirkeep is installed."
         raise MissingExtraError("Finding names in text needs spaCy, which is not installed.", fix) from None
     except (OSError, ValueError):
         fix = f"Run `python -m spacy download {model}`, or change graph.spacy_model."
