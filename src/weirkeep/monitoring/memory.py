@@ -24,6 +24,8 @@ _ASSUMED_SETTLING = 12 * HOUR
 _FIRST_ROW_MISSED_AFTER = 2 * HOUR
 # Rows in fewer hours are a batch with its own times.
 _HOURS_IN_A_WHOLE_DAY = 6
+# A row that is seen this soon after its timestamp was not held back for a sync.
+_PROMPT = 1.5 * HOUR
 
 
 class Delay(NamedTuple):
@@ -55,6 +57,8 @@ class Memory:
     delays: dict[str, list[float]] = field(default_factory=dict)
     # The rows have run up to midnight and stopped, as they do when whole days are delivered.
     looked_daily: bool = False
+    # No scan has yet seen a row arrive promptly, so its timestamps may be a source's that is synced now and then.
+    may_be_synced: bool = False
     # What column checks last read. Only `monitoring.columns` looks inside.
     columns: Json = field(default_factory=dict)
 
@@ -74,7 +78,9 @@ class Memory:
 
     @property
     def delay_is_assumed(self) -> bool:
-        return len(self.delays) < 2 and (self.looked_daily or bool(self.reading and self.reading.by_day))
+        # History shows a cadence of timestamps, which is not yet known to be that of arrivals.
+        unproven = self.may_be_synced and self.backfill_hint == APPENDED
+        return len(self.delays) < 2 and (unproven or self.looked_daily or bool(self.reading and self.reading.by_day))
 
     @property
     def delay(self) -> Delay:
@@ -96,6 +102,7 @@ class Memory:
         before = self.reading if self.reading and self.reading.column == reading.column else None
         gains = _gains(before, reading) if before and before.days != reading.days else {}
         drift = self._drift_with(before, reading, wall)
+        delays = self._delays_with(before, gains, wall) if before and gains else self.delays
         return replace(
             self,
             reading=reading,
@@ -107,9 +114,23 @@ class Memory:
             backfilled_rows=0,
             totals=self._totals_with(reading, drift, wall),
             drift=drift,
-            delays=self._delays_with(before, gains, wall) if before and gains else self.delays,
+            delays=delays,
             looked_daily=self._looks_daily(before, reading, wall),
+            may_be_synced=self._may_be_synced(before, reading, delays, wall),
         )
+
+    def _may_be_synced(
+        self, before: Reading | None, reading: Reading, delays: dict[str, list[float]], wall: float
+    ) -> bool:
+        if (newest := wall_newest(reading)) is None or meaning_of(reading.column or "") is TimeMeaning.LOADED:
+            return False
+        # Just after a sync the newest row is young too, but those before it came late.
+        if wall - newest <= _PROMPT and all(Delay(*delay).after_timestamp <= _PROMPT for delay in delays.values()):
+            return False
+        if before:
+            return self.may_be_synced and newest >= (wall_newest(before) or 0)
+        busy_hours = {hour for hours in reading.days.values() for hour in range(24) if hours[hour]}
+        return not 0 < len(busy_hours) < _HOURS_IN_A_WHOLE_DAY
 
     def _looks_daily(self, before: Reading | None, reading: Reading, wall: float) -> bool:
         """Only the lack of rows that were due says so: just after midnight, every table's rows stop there."""

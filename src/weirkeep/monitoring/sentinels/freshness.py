@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from weirkeep.catalog.time_columns import TimeMeaning, meaning_of
 from weirkeep.core.records import Finding, Severity
-from weirkeep.core.wall_time import from_wall_seconds
+from weirkeep.core.wall_time import DAY, from_wall_seconds
 from weirkeep.core.wording import counted, duration
 from weirkeep.core.zones import zone_named
 from weirkeep.monitoring.detector import Mark
@@ -27,8 +27,8 @@ class _Limit(NamedTuple):
     minutes: float
     source: str
     reason: str
-    # The part of it that rests on a guess that whole days are delivered.
-    guessed_minutes: float = 0
+    # Where it rests on a guess that whole days are delivered, the limit if they are not.
+    without_guess: "_Limit | None" = None
 
 
 def judge_freshness(case: Case) -> Finding:
@@ -52,14 +52,16 @@ def judge_freshness(case: Case) -> Finding:
         aside += f" Choose another with {case.command('table set', '--timestamp COLUMN')}."
     if not (limit := _limit(case, reading.newest)):
         return verdict.learning(f"{seen}. {_why_no_limit(case)}{aside}", **details)
+    if limit.without_guess and not limit.without_guess.minutes < age <= limit.minutes:
+        limit = limit.without_guess
     details |= {"sla_minutes": round(limit.minutes, 1), "sla_source": limit.source}
     details |= {"value": round(age, 1), "expected_range": [0, round(limit.minutes, 1)]}
     details |= {"metric": FRESHNESS, "period": wall_newest(reading)}
     for multiple, severity in _SEVERITY_PAST:
         if age > multiple * limit.minutes:
             return verdict.failed("stale", severity, f"{seen}, past {limit.reason}.{aside}", [newest], **details)
-    if age > limit.minutes - limit.guessed_minutes:
-        doubt = f"Its rows either arrive a day at a time or have stopped. It fails at {duration(limit.minutes)}."
+    if limit.without_guess:
+        doubt = f"Its rows either arrive in batches or have stopped. It fails at {duration(limit.minutes)}."
         return verdict.learning(f"{seen}. {doubt}{aside}", **details)
     return verdict.passed(f"{seen}, within {limit.reason}.{aside}", **details)
 
@@ -91,11 +93,11 @@ def _limit(case: Case, newest: float) -> _Limit | None:
         return _Limit(monitor.sla_minutes, "person", f"its SLA of {duration(monitor.sla_minutes)}")
     if declared := monitor.declared_sla_minutes:
         return _Limit(declared, "dbt", f"its source freshness of {duration(declared)} in dbt")
-    if not (limit := _learned_limit(case, newest) or _role_limit(case)):
+    delay = _delivery_delay(case)
+    if not (limit := _learned_limit(case, newest, delay) or _role_limit(case, delay)):
         return None
-    memory = monitor.memory
-    if memory.delay_is_assumed and not case.reading.by_day:
-        limit = limit._replace(guessed_minutes=_delivery_delay(case) / 60)
+    if monitor.memory.delay_is_assumed and not case.reading.by_day:
+        limit = limit._replace(without_guess=_learned_limit(case, newest, 0) or _role_limit(case, 0))
     period = wall_newest(case.reading)
     marked = [
         mark.value * _ROOM_AFTER_MARK[mark.kind]
@@ -106,20 +108,22 @@ def _limit(case: Case, newest: float) -> _Limit | None:
     return _Limit(allowed, "mark", f"the {duration(allowed)} that a mark allows") if allowed > limit.minutes else limit
 
 
-def _learned_limit(case: Case, newest: float) -> _Limit | None:
+def _learned_limit(case: Case, newest: float, delay: float) -> _Limit | None:
     if not (cadence := case.learned and case.learned.cadence):
         return None
-    due = cadence.overdue_after(wall_newest(case.reading) or 0) + _delivery_delay(case)
+    due = cadence.overdue_after(wall_newest(case.reading) or 0) + delay
     allowed = max(from_wall_seconds(due, zone_named(case.reading.zone)).timestamp() - newest, 60) / 60
-    how = cadence.basis + (", and seems to arrive a day at a time" if case.monitor.memory.delay_is_assumed else "")
+    how = cadence.basis + (
+        ", and seems to arrive a day at a time" if delay and case.monitor.memory.delay_is_assumed else ""
+    )
     return _Limit(allowed, "learned", f"the {duration(allowed)} that its cadence allows ({how})")
 
 
-def _role_limit(case: Case) -> _Limit | None:
+def _role_limit(case: Case, delay: float) -> _Limit | None:
     monitor = case.monitor
     if not monitor.suggested_sla_minutes or _is_static(case):
         return None
-    allowed = monitor.suggested_sla_minutes + _delivery_delay(case) / 60
+    allowed = monitor.suggested_sla_minutes + delay / 60
     kind = "a table of unknown role" if monitor.role == "unknown" else f"a {monitor.role} table"
     rebuilt = monitor.memory.timestamps_move and meaning_of(case.reading.column or "") is TimeMeaning.LOADED
     if rebuilt and allowed < _MINUTES_BETWEEN_REBUILDS:
@@ -129,9 +133,13 @@ def _role_limit(case: Case) -> _Limit | None:
 
 def _is_static(case: Case) -> bool:
     monitor, learned = case.monitor, case.learned
-    if not (monitor.backfilled_at and monitor.role in _ROLES_THAT_MAY_BE_STATIC and learned and learned.static):
+    if not (monitor.backfilled_at and learned and learned.static):
         return False
-    return learned.days_with_loads + any(case.reading.days.get(learned.today.isoformat(), ())) <= 1
+    loads = learned.days_with_loads + any(case.reading.days.get(learned.today.isoformat(), ()))
+    if monitor.role in _ROLES_THAT_MAY_BE_STATIC:
+        return loads <= 1
+    # Given up before anyone watched it, which is no news. But times at the epoch or before stand for missing ones.
+    return not loads and (case.reading.newest or 0) > 2 * DAY
 
 
 def _why_no_limit(case: Case) -> str:
