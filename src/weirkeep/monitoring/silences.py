@@ -58,4 +58,7 @@ def _allowance(monitor: Monitor) -> Callable[[float], float | None]:
     if not learned.get("cadence"):
         return lambda _: None
     cadence = Cadence.from_json(learned["cadence"])
-    return lambda newest: (cadence.overdue_after(newest) + delay - newest) / 60
+    # A delay that is only guessed excuses the present silence, and no gap between rows that have come.
+    is_guessed = memory.delay_is_assumed and not cadence.by_day
+    since = (wall_newest(memory.reading) or 0) // HOUR * HOUR if is_guessed and memory.reading else -math.inf
+    return lambda newest: (cadence.overdue_after(newest) + (delay if newest >= since else 0) - newest) / 60
