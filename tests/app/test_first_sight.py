@@ -93,10 +93,21 @@ def test_rows_that_stop_at_midnight_are_in_doubt_until_the_next_ones_show_why(li
 @pytest.mark.parametrize(("days_later", "weekdays", "arrives"), [(0, 7, all_there_is_at_two), (5, 5, whole_days)])
 def test_a_nightly_sync_raises_no_alarm_in_its_first_days(lite, clock, watcher, days_later, weekdays, arrives):
     tables = Tables(lite, clock, watcher, 0, days_later)
-    for hour in (0, 5, 12, 23):
+    # Between midnight and the sync, a first scan cannot tell it from an outage of a whole day.
+    for hour in (5, 12, 23):
         for kind in ("stream", "office"):
             tables.plan(kind, hour, arrives, weekdays)
     tables.first_scan()
     for _ in range(14):
         assert tables.alarms == []
         tables.after(4)
+
+
+def test_a_table_that_had_stalled_before_its_first_scan_fails_unless_a_sync_could_explain_it(lite, clock, watcher):
+    tables, never = Tables(lite, clock, watcher, 2), clock() + timedelta(days=9)
+    quiet_hours = {9: 5, 16: 5, 23: 5, 7: 33}
+    for hour, hours in quiet_hours.items():
+        tables.plan("stream", hour, lambda at, ago=timedelta(hours=hours): at if at < clock() - ago else never)
+    statuses = tables.first_scan()
+    assert [statuses["stream", hour] for hour in (9, 16, 23)] == ["learning", "fail", "fail"]
+    assert ("stream_7", "volume") in tables.alarms

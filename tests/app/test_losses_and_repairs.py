@@ -107,27 +107,15 @@ def test_a_backfill_keeps_the_days_that_retention_has_removed(loader, lite, watc
     assert history() == before
 
 
-@pytest.mark.parametrize(("age", "failing"), [(50, {FRESHNESS: "critical"}), (120, {}), (400, {})])
-def test_a_dimension_loaded_once_is_static_and_so_is_a_fact_older_than_its_history(lite, watcher, clock, age, failing):
+@pytest.mark.parametrize("age", [50, 120, 400])
+def test_a_dimension_loaded_once_is_static_but_a_fact_is_stale(lite, watcher, clock, age):
     for name in ("dim_country", "fct_sales"):
         lite.sql(f"""CREATE TABLE {name} (id integer, updated_at timestamp);
                      INSERT INTO {name} VALUES (1, {clock.ago(days=age)})""")
     found = learned(watcher, lite)
-    assert failures(found) == failing
-    assert ("looks static" in found[FRESHNESS].message) == (not failing)
+    assert failures(found) == {FRESHNESS: "critical"}
     assert "looks static" in found["dim_country", "freshness"].message
     assert found["dim_country", "volume"].details["basis"] == "totals"
-
-
-def test_a_dormant_fact_is_watched_once_it_wakes_however_long_it_then_stalls(lite, watcher, clock):
-    lite.sql(f"""CREATE TABLE fct_sales (id integer, _loaded_at timestamp);
-                 INSERT INTO fct_sales VALUES (1, {clock.ago(days=400)})""")
-    assert learned(watcher, lite)[FRESHNESS].status == "learning"
-    lite.sql(f"INSERT INTO fct_sales VALUES (2, {clock.ago(hours=1)})")
-    assert watcher.scan()[FRESHNESS].status == "pass"
-    for _ in range(4):
-        clock.advance(days=50)
-        assert watcher.scan()[FRESHNESS].status == "fail"
 
 
 def test_a_rebuilt_table_gets_a_day_until_its_cadence_is_known(lite, watcher, clock):

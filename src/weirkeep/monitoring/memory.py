@@ -26,6 +26,8 @@ _FIRST_ROW_MISSED_AFTER = 2 * HOUR
 _HOURS_IN_A_WHOLE_DAY = 6
 # A row that is seen this soon after its timestamp was not held back for a sync.
 _PROMPT = 1.5 * HOUR
+# Syncs run at night, so rows that break off in these hours have stalled.
+_DAYTIME = range(8, 22)
 
 
 class Delay(NamedTuple):
@@ -80,12 +82,23 @@ class Memory:
     def delay_is_assumed(self) -> bool:
         # History shows a cadence of timestamps, which is not yet known to be that of arrivals.
         unproven = self.may_be_synced and self.backfill_hint == APPENDED
-        return len(self.delays) < 2 and (unproven or self.looked_daily or bool(self.reading and self.reading.by_day))
+        return len(self.delays) < 2 and (unproven or self._comes_by_day)
+
+    @property
+    def _comes_by_day(self) -> bool:
+        return self.looked_daily or bool(self.reading and self.reading.by_day)
+
+    @property
+    def _may_complete_yesterday(self) -> bool:
+        """Not if it ran to its end, nor if it was over, with no row at all, before the table was first seen."""
+        today, newest = self.seen_at // DAY * DAY, (self.reading and wall_newest(self.reading)) or 0
+        return newest < today - HOUR and (newest >= today - DAY or any(at < today for at, _ in self.totals))
 
     @property
     def delay(self) -> Delay:
         if self.delay_is_assumed:
-            return Delay(DAY + _ASSUMED_SETTLING, _ASSUMED_SETTLING)
+            waits = self._comes_by_day or self._may_complete_yesterday
+            return Delay(DAY + _ASSUMED_SETTLING, _ASSUMED_SETTLING if waits else 0)
         if len(self.delays) < 2:
             return Delay(0, 0)
         # The median, so that catching up after an outage does not count as a habit.
@@ -130,7 +143,9 @@ class Memory:
         if before:
             return self.may_be_synced and newest >= (wall_newest(before) or 0)
         busy_hours = {hour for hours in reading.days.values() for hour in range(24) if hours[hour]}
-        return not 0 < len(busy_hours) < _HOURS_IN_A_WHOLE_DAY
+        last_hour = int(newest % DAY // HOUR)
+        broke_off = last_hour in _DAYTIME and last_hour < max(busy_hours, default=0)
+        return not (broke_off or 0 < len(busy_hours) < _HOURS_IN_A_WHOLE_DAY)
 
     def _looks_daily(self, before: Reading | None, reading: Reading, wall: float) -> bool:
         """Only the lack of rows that were due says so: just after midnight, every table's rows stop there."""

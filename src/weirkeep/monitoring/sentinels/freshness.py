@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from weirkeep.catalog.time_columns import TimeMeaning, meaning_of
 from weirkeep.core.records import Finding, Severity
-from weirkeep.core.wall_time import DAY, from_wall_seconds
+from weirkeep.core.wall_time import from_wall_seconds
 from weirkeep.core.wording import counted, duration
 from weirkeep.core.zones import zone_named
 from weirkeep.monitoring.detector import Mark
@@ -133,13 +133,9 @@ def _role_limit(case: Case, delay: float) -> _Limit | None:
 
 def _is_static(case: Case) -> bool:
     monitor, learned = case.monitor, case.learned
-    if not (monitor.backfilled_at and learned and learned.static):
+    if not (monitor.backfilled_at and monitor.role in _ROLES_THAT_MAY_BE_STATIC and learned and learned.static):
         return False
-    loads = learned.days_with_loads + any(case.reading.days.get(learned.today.isoformat(), ()))
-    if monitor.role in _ROLES_THAT_MAY_BE_STATIC:
-        return loads <= 1
-    # Given up before anyone watched it, which is no news. But times at the epoch or before stand for missing ones.
-    return not loads and (case.reading.newest or 0) > 2 * DAY
+    return learned.days_with_loads + any(case.reading.days.get(learned.today.isoformat(), ())) <= 1
 
 
 def _why_no_limit(case: Case) -> str:
