@@ -15,7 +15,7 @@ demo: install
 
 # One worker more than CI has cores, since some tests mostly wait for a server.
 test: install
-	$(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder
+	$(BIN)/pytest -n 3 --dist loadgroup --no-loadscope-reorder
 
 lint: install
 	$(BIN)/ruff check

@@ -24,12 +24,19 @@ from weirkeep.store.database import Store
 for variable in [name for name in os.environ if name.startswith(("WEIRKEEP_", "OPENAI_", "DAGSTER_"))]:
     del os.environ[variable]
 os.environ |= {"TZ": "UTC", "DAGSTER_DISABLE_TELEMETRY": "1", "WEIRKEEP_EMBEDDINGS": "off"}
+# For the processes that tests start.
+os.environ["PYTHONPATH"] = str(Path(__file__).with_name("support") / "startup")
+# Each keeps a daemon for minutes. Three at once would slow each other, and spend that time on idle ticks.
+LANES = {"test_up.py": "up", "test_cluster.py": "cluster", "test_distribution.py": "cluster"}
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """The longest files go first, or one worker would be left alone with them at the end."""
+    """A worker takes a whole file. The longest go first, or one would be left alone with them at the end."""
     slow = {item.path for item in items if item.get_closest_marker("slow")}
-    items.sort(key=lambda item: item.path not in slow)
+    items.sort(key=lambda item: (item.path.name not in LANES, item.path not in slow))
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group(LANES.get(item.path.name) or item.nodeid.partition("::")[0]))
     # Dagster and the tests are a great many objects, which each full collection would otherwise walk.
     gc.freeze()
     gc.set_threshold(50_000)

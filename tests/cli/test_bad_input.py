@@ -94,7 +94,7 @@ def test_the_demo_leaves_a_folder_that_is_not_its_own(refused, tmp_path):
 
 def test_a_password_is_never_stored_or_shown_in_clear(refused, cli, postgres, tmp_path, monkeypatch):
     password = "s3cr@t/pa:ss"
-    postgres.sql(f"DROP ROLE IF EXISTS guarded; CREATE ROLE guarded LOGIN PASSWORD '{password}'")
+    postgres.guard_with(password)
     wrong = refused("connect", "a", postgres.url("postgres", "guarded:not-this-one"), saying=["authentication failed"])
     assert "not-this-one" not in wrong.out + wrong.err
 

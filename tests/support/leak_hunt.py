@@ -44,8 +44,7 @@ class Hunt:
         return self.postgres.url(database, f"guarded:{IN_URL[kind]}")
 
     def admit(self, kind):
-        self.postgres.sql("DO $$ BEGIN CREATE ROLE guarded LOGIN; EXCEPTION WHEN duplicate_object THEN END $$")
-        self.postgres.sql(f"ALTER ROLE guarded PASSWORD '{SECRETS[kind]}'")
+        self.postgres.guard_with(SECRETS[kind])
 
     def store_secrets(self):
         self.admit("warehouse")

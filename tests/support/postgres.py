@@ -45,6 +45,11 @@ class PostgresServer:
                 cursor.execute("SELECT 1")
             return rows
 
+    def guard_with(self, password):
+        """The role stays, since an earlier test may have given it a database."""
+        self.sql("DO $$ BEGIN CREATE ROLE guarded LOGIN; EXCEPTION WHEN duplicate_object THEN END $$")
+        self.sql(f"ALTER ROLE guarded PASSWORD $password${password}$password$")
+
     def new_database(self):
         name = f"db{next(_numbers)}"
         self.sql(f"CREATE DATABASE {name}")

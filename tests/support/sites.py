@@ -173,8 +173,7 @@ class PostgresSite(ScriptedSite):
         return self.url.replace("postgres@", f"{user}@")
 
     def user_with_password(self, password):
-        self.server.sql("DO $$ BEGIN CREATE ROLE guarded LOGIN; EXCEPTION WHEN duplicate_object THEN END $$")
-        self.server.sql(f"ALTER ROLE guarded PASSWORD {self.literal(password)}")
+        self.server.guard_with(password)
         return "guarded"
 
     @contextmanager

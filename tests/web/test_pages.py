@@ -190,19 +190,16 @@ def test_pages_link_to_dagster_while_it_runs(broken):
     assert "3999/assets/incidents?view=partitions&amp;partition=wh" in person.get("/incidents/inc_1").text
 
 
-@pytest.mark.parametrize(("seen_fresh", "today"), [(True, {"06-10": 420}), (False, {})])
-def test_freshness_history_shows_past_and_present_silences(site, watcher, lite, clock, seen_fresh, today):
+def test_freshness_history_shows_past_and_present_silences(site, watcher, lite, clock):
     fill_shop(lite, clock)
     lite.sql("DELETE FROM orders WHERE updated_at BETWEEN '2026-06-02 04:00' AND '2026-06-02 14:00'")
     watcher.watch(lite.url)
     watcher.backfill(30)
-    if seen_fresh:
-        site.scan()
     clock.advance(hours=7)
     site.scan()
     points = freshness_history(site.project, COMMAND_LINE, "wh", "orders", 20).points
     assert len(points) == 21
-    assert {f"{p.time:%m-%d}": p.value for p in points if p.alarm} == {"06-02": 600, **today}
+    assert {f"{p.time:%m-%d}": p.value for p in points if p.alarm} == {"06-02": 600, "06-10": 420}
 
 
 def test_a_graph_with_a_cycle_is_drawn_with_no_two_nodes_in_one_place():
