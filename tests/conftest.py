@@ -9,6 +9,7 @@ import certifi
 import pytest
 import typer.main
 from argon2 import PasswordHasher
+from hypothesis.internal.conjecture import providers
 
 from tests.support.postgres import find_programs, running_postgres
 from tests.support.receiver import Receiver
@@ -16,6 +17,7 @@ from tests.support.servers import missing
 from tests.support.shortcuts import duckdb_files, open_store
 from tests.support.warehouses import duckdb_lab, postgres_lab, sqlite_lab
 from tests.support.watching import MovingClock, Watcher
+from tests.support.wheel import install_wheel
 from weirkeep.app.project import Project
 from weirkeep.cli.main import run
 from weirkeep.store.database import Store
@@ -27,7 +29,7 @@ os.environ |= {"TZ": "UTC", "DAGSTER_DISABLE_TELEMETRY": "1", "WEIRKEEP_EMBEDDIN
 # For the processes that tests start.
 os.environ["PYTHONPATH"] = str(Path(__file__).with_name("support") / "startup")
 # Each keeps a daemon for minutes. Three at once would slow each other, and spend that time on idle ticks.
-LANES = {"test_up.py": "up", "test_cluster.py": "cluster", "test_distribution.py": "cluster"}
+LANES = {"test_up.py": "up", "test_cluster.py": "cluster", "test_distribution.py": "up"}
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -55,6 +57,8 @@ def shortcuts(tmp_path_factory):
         patch.setattr("weirkeep.app.project.Store", partial(open_store, migrated))
         patch.setattr("typer.main.get_command", cache(typer.main.get_command))
         patch.setattr("weirkeep.runtime.access.passwords._HASHER", PasswordHasher(1, 8, 1))
+        # Hypothesis would parse every module that is loaded for constants, and so draw by what ran before.
+        patch.setattr(providers, "_get_local_constants", lambda: providers._local_constants)
         yield
 
 
@@ -85,6 +89,11 @@ def trust_little(request, one_authority, monkeypatch):
 def postgres():
     with running_postgres(find_programs() or missing("PostgreSQL's programs are not installed")) as server:
         yield server
+
+
+@pytest.fixture(scope="session")
+def installed(tmp_path_factory):
+    return install_wheel(tmp_path_factory.mktemp("installed"))
 
 
 @pytest.fixture

@@ -5,16 +5,13 @@ import os
 import socket
 import subprocess
 import sys
-import sysconfig
-import venv
 from pathlib import Path
 
-import httpx2
 import pytest
 from apprise.plugins.pagerduty import PAGERDUTY_API_LOOKUP
 
 from tests.support import planted
-from tests.support.daemon import running, still_alive
+from tests.support.daemon import running
 from tests.support.leak_hunt import Hunt
 from tests.support.listening import self_signed
 from tests.support.parrot import Parrot
@@ -23,21 +20,6 @@ from tests.support.shortcuts import duckdb_files
 
 pytestmark = pytest.mark.slow
 ROOT = Path(__file__).parents[1]
-UV = Path(sys.executable).with_name("uv")
-
-
-@pytest.fixture(scope="module")
-def installed(tmp_path_factory):
-    """A wheel, built from the source distribution, in an environment that borrows only our dependencies."""
-    folder = tmp_path_factory.mktemp("installed")
-    subprocess.run([UV, "build", "--quiet", "--python", sys.executable, "--out-dir", folder, ROOT], check=True)
-    venv.create(folder / "env", symlinks=True)
-    [wheel], [packages] = folder.glob("*.whl"), folder.glob("env/lib/*/site-packages")
-    install = [UV, "pip", "install", "--quiet", "--no-deps", "--compile-bytecode"]
-    subprocess.run([*install, "--python", folder / "env/bin/python", wheel], check=True)
-    assert {path.name.partition("-")[0] for path in packages.iterdir()} == {"weirkeep"}
-    (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
-    return folder / "env/bin/weirkeep"
 
 
 @pytest.fixture(scope="module")
@@ -129,17 +111,6 @@ def test_no_planted_secret_is_shown_or_stored(demo, parrot, cli, postgres, monke
     assert {kind for kind, _ in planted.leaks({"": " ".join(parrot.heard)}, planted.CORES)} >= set(planted.SENT)
     sent = {"prompts and alerts": " ".join(parrot.bodies), "the demo": demo.stdout + demo.stderr, "logs": caplog.text}
     assert planted.leaks(hunt.shown | hunt.files() | sent, planted.CORES | hunt.issued) == {}
-
-
-def test_killing_up_leaves_no_process_behind(installed, tmp_path):
-    port, console = free_port(), free_port()
-    with running([installed, "up", "--port", console, "--dagster-port", port], port, cwd=tmp_path) as dagster:
-        eventually(lambda: dagster.ask("{ assetNodes { id } }").get("assetNodes"), 240, "the assets")
-        for path in ("/sign-in", "/static/base.css"):
-            assert httpx2.get(f"http://127.0.0.1:{console}{path}", trust_env=False, timeout=60).status_code == 200
-        started = dagster.descendants()
-        dagster.process.kill()
-        assert eventually(lambda: not still_alive(started), 60, "the processes to end")
 
 
 def test_plain_dagster_dev_works_in_a_checkout(cli, duck):

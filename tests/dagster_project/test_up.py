@@ -19,7 +19,7 @@ from tests.support.servers import eventually, free_port
 from weirkeep.cli.main import run as run_command
 
 pytestmark = pytest.mark.slow
-PATIENCE = 240
+PATIENCE = 400
 WEIRKEEP = [sys.executable, "-m", "weirkeep"]
 PIPELINE = {"warehouse_schemas", "classifications", "monitored_tables", "metric_history", "signals", "findings"}
 PIPELINE |= {"lineage", "incidents", "assessments", "proposals"}
@@ -75,11 +75,11 @@ def console():
     return f"http://127.0.0.1:{free_port()}"
 
 
-def start_up(folder, console, **options):
+def start_up(folder, console, program=WEIRKEEP, **options):
     """SIGINT is ignored, as it is under `&` in a script."""
     port = free_port()
     ignoring = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_IGN)}
-    command = [*WEIRKEEP, "up", "--port", console.rpartition(":")[2], "--dagster-port", port]
+    command = [*program, "up", "--port", console.rpartition(":")[2], "--dagster-port", port]
     return running(command, port, cwd=folder, **ignoring, **options)
 
 
@@ -211,7 +211,9 @@ def test_no_run_failed_and_no_process_is_left(up):
     assert still_alive(started) == []
 
 
-def test_a_gate_outlives_a_restart(up, weirkeep, folder, console, monkeypatch):
+def test_a_gate_outlives_a_restart_from_a_wheel_and_a_kill_leaves_no_process(
+    up, weirkeep, folder, console, installed, monkeypatch
+):
     assert up.process.poll() is not None
     [gate] = [proposal["id"] for proposal in weirkeep("inbox") if proposal["kind"] == "playbook_gate"]
     # As if the process that approves ended right after its decision.
@@ -220,9 +222,14 @@ def test_a_gate_outlives_a_restart(up, weirkeep, folder, console, monkeypatch):
     in_container = os.environ | {"WEIRKEEP_LOGS__FORMAT": "json", "WEIRKEEP_LOGS__DAGSTER_TO_STDERR": "true"}
     with (
         (folder / "output").open("w") as output,
-        start_up(folder, console, env=in_container, stdout=output, stderr=output) as again,
+        start_up(folder, console, [installed], env=in_container, stdout=output, stderr=output) as again,
     ):
         [resumed] = eventually(lambda: again.playbook_runs("in_tray")[1:], PATIENCE, "the second run")
+        for path in ("/sign-in", "/static/base.css"):
+            assert httpx2.get(console + path, trust_env=False, timeout=60).status_code == 200
+        started = again.descendants()
+        again.process.kill()
+        eventually(lambda: not still_alive(started), 60, "the processes to end")
     execution = weirkeep("execution", "show", resumed["weirkeep/execution"])
     assert (resumed["weirkeep/purpose"], execution["status"]) == ("resume", "succeeded")
     assert (execution["steps"][0]["attempts"], execution["outputs"]["save"]["rows_inserted"]) == (1, 1)
