@@ -49,19 +49,26 @@ def test_the_window_slides_and_refusals_do_not_lengthen_it(clock):
     assert waits == [None, None, 20, 1, None, 29, None]
 
 
-def test_requests_are_counted_by_person_and_write_nothing(bench):
+def test_counting_requests_writes_nothing(bench):
+    """Nobody signs in here, since the first page goes on writing after it has been sent."""
+    limit(bench, "most_requests_a_minute: 1")
+    with served(bench.project) as site:
+        api, statements = site.api(), []
+        with bench.project.store.read() as transaction:
+            sa.event.listen(transaction.engine, "before_cursor_execute", lambda *given: statements.append(given[2]))
+        assert [api.get("/executions").status_code for _ in range(2)] == [200, 429]
+        assert {each.split()[0] for each in statements} == {"BEGIN", "SELECT"}
+
+
+def test_requests_are_counted_by_person(bench):
     with served(bench.project) as site:
         person, api, other_token, other = site.person("editor"), site.api("editor"), site.api("editor"), site.api()
         limit(bench, "most_requests_a_minute: 2")
         bench.project.clock.advance(minutes=2)
         assert person.get("/executions").status_code == 200
-        statements = []
-        with bench.project.store.read() as transaction:
-            sa.event.listen(transaction.engine, "before_cursor_execute", lambda *given: statements.append(given[2]))
         assert [each.get("/executions").status_code for each in (api, other)] == [200] * 2
         bench.project.clock.advance(seconds=15)
         refused = other_token.get("/executions")
-        assert {each.split()[0] for each in statements} == {"BEGIN", "SELECT"}
         page = person.get("/executions")
         assert [(each.status_code, each.headers["Retry-After"]) for each in (refused, page)] == [(429, "45")] * 2
         assert refused.json()["code"] == "too_many_requests"
